@@ -1,0 +1,41 @@
+//! The command line. A subcommand parses, calls and prints; its [`Failure`] decides the exit code.
+
+mod completions;
+mod failure;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+pub use failure::Failure;
+
+const AFTER_HELP: &str = "\
+Examples:
+  relabel adapt tickets.csv -o better.csv        better labels for a file, without a server
+  relabel evaluate sample.csv --truth label      how much it helps, on a labelled sample
+  relabel serve                                  the API and the review page, on http://127.0.0.1:8080
+
+Exit codes:
+  0  success
+  1  the work failed: a file, the store or the network
+  2  the command line or the settings are wrong
+  3  the input was refused; the message names the place and the cause";
+
+#[derive(Parser)]
+#[command(name = "relabel", version, about, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Completions(arguments) => completions::run(arguments),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,3 @@
+//! The integration tests, linked as one binary to keep builds fast.
+
+mod command_line;
