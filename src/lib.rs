@@ -1,3 +1,10 @@
-//! Makes a black-box text classifier more accurate on a batch of documents, without retraining or labels.
+//! Makes a black-box text classifier more accurate on a batch of documents, without labels or retraining.
+//!
+//! `ARCHITECTURE.md` describes the modules and the one direction in which they import each other.
 
+pub mod adapt;
+pub mod batch;
 pub mod cli;
+pub mod denoise;
+pub mod features;
+pub mod progress;

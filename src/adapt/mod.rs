@@ -1,0 +1,51 @@
+//! From a [`Batch`] to an [`Outcome`]: the methods, and what is done before and after each of them.
+
+mod batch;
+mod memory;
+mod model;
+mod options;
+mod outcome;
+mod report;
+mod rules;
+mod run;
+mod sample;
+mod softmax;
+mod tpa;
+mod verdicts;
+mod word_weights;
+
+pub use batch::{Batch, BlackBox, Documents, SourceDocuments};
+pub use memory::estimated_memory;
+pub use model::{Expected, Model};
+pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
+pub use outcome::{Outcome, Results, Summary};
+pub use report::{ClassReport, Report, ReviewEntry, Step, Transition};
+pub use run::run;
+pub use word_weights::WeightedWord;
+
+use crate::denoise::SolveError;
+use crate::progress::Canceled;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("canceled")]
+    Canceled,
+    /// The batch is valid but the method cannot finish it; the message says what to change.
+    #[error("{0}")]
+    Unsolvable(String),
+}
+
+impl From<Canceled> for Error {
+    fn from(_: Canceled) -> Self {
+        Self::Canceled
+    }
+}
+
+impl From<SolveError> for Error {
+    fn from(error: SolveError) -> Self {
+        match error {
+            SolveError::Canceled(_) => Self::Canceled,
+            SolveError::IllConditioned => Self::Unsolvable(error.to_string()),
+        }
+    }
+}

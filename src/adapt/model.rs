@@ -1,0 +1,72 @@
+//! What a job learned, applied to documents that arrive later.
+//!
+//! A model is stored field by field. A change to any type inside it is a new version of the stored format.
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::Rules;
+use super::sample::Sample;
+use super::tpa::Tpa;
+use super::verdicts::Verdicts;
+use super::word_weights::{WordWeights, deciding_words};
+use super::{Documents, Error, Results, ScoreKind, WeightedWord};
+use crate::features::{Content, ContentShape, Corpus, Tokenizer};
+use crate::progress::Unwatched;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Model {
+    pub(super) expected: Expected,
+    pub(super) tokenizer: Tokenizer,
+    pub(super) rules: Rules,
+    pub(super) learned: Learned,
+}
+
+/// What later documents must have in common with the job's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Expected {
+    pub classes: Vec<String>,
+    pub score_kind: Option<ScoreKind>,
+    pub shape: ContentShape,
+    /// Their names, as in [`Documents::black_boxes`].
+    pub black_boxes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) enum Learned {
+    /// The batch gave no evidence, so the black box's word stands.
+    Nothing,
+    Tpa(Box<Tpa>),
+}
+
+impl Learned {
+    pub(super) fn word_weights(&self) -> Vec<&WordWeights> {
+        match self {
+            Self::Nothing => Vec::new(),
+            Self::Tpa(tpa) => vec![&tpa.words],
+        }
+    }
+}
+
+impl Model {
+    pub fn expects(&self) -> &Expected {
+        &self.expected
+    }
+
+    /// Labels documents that match [`Self::expects`], each regardless of the others.
+    pub fn predict(&self, documents: &Documents) -> Result<Results, Error> {
+        let corpus = Corpus::read(&[&documents.content], self.tokenizer, &Unwatched)?;
+        let sample = Sample::new(documents, corpus, &Unwatched)?;
+        let mut verdicts = match &self.learned {
+            Learned::Nothing => Verdicts::original(&sample),
+            Learned::Tpa(tpa) => tpa.predict(&sample, &Unwatched)?,
+        };
+        self.rules.enforce(&mut verdicts, &sample);
+        Ok(verdicts.into_results(&sample.positions, documents, &self.expected.classes))
+    }
+
+    /// The words of one document that matter most: positive for `label`, negative for `rival`.
+    pub fn explain(&self, document: &Content, label: u32, rival: u32) -> Vec<WeightedWord> {
+        let corpus = Corpus::read(&[document], self.tokenizer, &Unwatched).expect("nobody can cancel this");
+        deciding_words(&self.learned.word_weights(), &corpus, label, rival)
+    }
+}

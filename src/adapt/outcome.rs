@@ -1,0 +1,88 @@
+//! What a job produces.
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Model, Report, ScoreKind};
+use crate::features::Strings;
+
+pub struct Outcome {
+    pub results: Results,
+    pub report: Report,
+    pub model: Model,
+    pub summary: Summary,
+    /// The batch's own warnings, then the method's.
+    pub warnings: Vec<String>,
+}
+
+/// A row for each document, in the order sent.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Results {
+    pub classes: Vec<String>,
+    /// As in [`super::Documents::ids`].
+    pub ids: Strings,
+    pub labels: Vec<u32>,
+    /// `None` if the documents came without a black box.
+    pub original_labels: Option<Vec<u32>>,
+    /// Documents by classes, in standard layout; rows sum to 1. Where a business rule holds a label in place,
+    /// the row still shows what the method believes.
+    pub probabilities: Array2<f32>,
+}
+
+impl Results {
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty()
+    }
+
+    pub fn original_label(&self, row: usize) -> Option<u32> {
+        self.original_labels.as_ref().map(|labels| labels[row])
+    }
+
+    pub fn changed(&self, row: usize) -> bool {
+        self.original_label(row).is_some_and(|original| original != self.labels[row])
+    }
+
+    pub fn confidence(&self, row: usize) -> f32 {
+        self.probabilities[[row, self.labels[row] as usize]]
+    }
+
+    /// The class that the label won against: the original label if it changed, or else the runner-up.
+    pub fn rival(&self, row: usize) -> u32 {
+        let label = self.labels[row];
+        let others = (0..).zip(self.probabilities.row(row)).filter(|&(class, _)| class != label);
+        let runner_up = || others.max_by(|a, b| a.1.total_cmp(b.1)).map_or(label, |(class, _)| class);
+        self.original_label(row).filter(|&original| original != label).unwrap_or_else(runner_up)
+    }
+}
+
+/// A finished job in a few numbers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Summary {
+    /// How many documents have a new label.
+    pub changed: u64,
+    /// `changed`, as a share of the batch.
+    pub changed_share: f64,
+    pub mean_confidence: f64,
+    /// How the scores were read, whether stated or inferred.
+    pub score_kind: Option<ScoreKind>,
+}
+
+impl Summary {
+    pub(super) fn of(results: &Results, score_kind: Option<ScoreKind>) -> Self {
+        let rows = 0..results.len();
+        let changed = rows.clone().filter(|&row| results.changed(row)).count();
+        let confidence: f64 = rows.map(|row| f64::from(results.confidence(row))).sum();
+        let share = |sum: f64| (sum / results.len() as f64 * 1e6).round() / 1e6;
+        Self {
+            changed: changed as u64,
+            changed_share: share(changed as f64),
+            mean_confidence: share(confidence),
+            score_kind,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A job from start to end: read the words, fit the method, enforce the rules, write the report.
+
+use super::model::Learned;
+use super::rules::Rules;
+use super::sample::Sample;
+use super::verdicts::{Attempt, Fitted, Verdicts};
+use super::{Batch, Error, Expected, Method, Model, Outcome, Report, Step, Summary, report, tpa};
+use crate::features::{Corpus, Tokenizer};
+use crate::progress::{Progress, phase};
+
+pub fn run(batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
+    let documents = &batch.documents;
+    let (tokenizer, sample) = phase(progress, "reading words", 0.0, || {
+        let tokenizer = Tokenizer::suited_to(&[&documents.content]);
+        let corpus = Corpus::read(&[&documents.content], tokenizer, progress)?;
+        Sample::new(documents, corpus, progress).map(|sample| (tokenizer, sample))
+    })?;
+    let Fitted { mut verdicts, learned, mut steps, warnings } = match batch.method {
+        Method::Auto | Method::Tpa => {
+            correct_black_box(&sample, || tpa::fit(&sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))?
+        }
+        Method::Mda | Method::MdaTr => return Err(Error::Unsolvable("this method is not available".to_owned())),
+    };
+    progress.checkpoint()?;
+    phase(progress, "reporting", 0.95, || {
+        let rules = Rules::new(&batch.options, &batch.classes);
+        steps.extend(rules.enforce(&mut verdicts, &sample));
+        let (results, expected) =
+            (verdicts.into_results(&sample.positions, documents, &batch.classes), expected(batch));
+        drop(sample);
+        Ok(Outcome {
+            report: Report {
+                classes: report::class_reports(&results, &learned.word_weights()),
+                transitions: report::transitions(&results),
+                steps,
+                review: report::review(&results, &documents.known_labels),
+                expanded_words: Vec::new(),
+            },
+            summary: Summary::of(&results, batch.score_kind),
+            results,
+            model: Model { expected, tokenizer, rules, learned },
+            warnings: [batch.warnings.clone(), warnings].concat(),
+        })
+    })
+}
+
+/// Fits a method, or leaves the black box's labels as they are if the batch gives no evidence.
+fn correct_black_box<T>(
+    sample: &Sample,
+    fit: impl FnOnce() -> Result<Attempt<T>, Error>,
+    wrap: impl FnOnce(T) -> Learned,
+) -> Result<Fitted<Learned>, Error> {
+    let attempt = sample.lack_of_evidence().map_or_else(fit, |reason| Ok(Attempt::Declined(reason.to_owned())))?;
+    Ok(match attempt {
+        Attempt::Fitted(Fitted { verdicts, learned, steps, warnings }) => {
+            Fitted { verdicts, learned: wrap(learned), steps, warnings }
+        }
+        Attempt::Declined(reason) => {
+            let warning = format!("The black box's labels were kept, because {reason}.");
+            Fitted {
+                verdicts: Verdicts::original(sample),
+                learned: Learned::Nothing,
+                steps: vec![Step::declined("denoise", &warning)],
+                warnings: vec![warning],
+            }
+        }
+    })
+}
+
+fn expected(batch: &Batch) -> Expected {
+    Expected {
+        classes: batch.classes.clone(),
+        score_kind: batch.score_kind,
+        shape: batch.documents.content.shape(),
+        black_boxes: batch.documents.black_boxes.iter().map(|black_box| black_box.name.clone()).collect(),
+    }
+}

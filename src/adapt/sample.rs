@@ -1,0 +1,101 @@
+//! The documents as a method sees them: read, and in an order that depends only on what they are.
+//!
+//! Sorting by a hash of the content makes every sum, and so every label, the same however the batch was ordered. It
+//! also puts copies side by side, and makes any run of rows a fair sample of the batch.
+
+use ndarray::{Array2, CowArray, Ix2};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{BlackBox, Documents};
+use crate::features::Corpus;
+use crate::progress::{Canceled, Progress};
+
+/// Every list has an entry for each row.
+pub(super) struct Sample {
+    pub(super) corpus: Corpus,
+    pub(super) black_boxes: Vec<BlackBox>,
+    /// Empty without a black box.
+    pub(super) original_labels: Vec<u32>,
+    pub(super) known_labels: Vec<Option<u32>>,
+    /// Equal for copies of one content. Among copies, those with a known label come first.
+    pub(super) fingerprints: Vec<u64>,
+    /// Where the document stood in the batch as sent.
+    pub(super) positions: Vec<usize>,
+}
+
+impl Sample {
+    /// `corpus` holds the content of `documents`, in their order.
+    pub(super) fn new(documents: &Documents, corpus: Corpus, progress: &dyn Progress) -> Result<Self, Canceled> {
+        let original_labels = documents.original_labels.as_deref().unwrap_or_default();
+        let tie_break = |position: usize| {
+            let scores = documents.black_boxes.iter().fold(0, |hash, black_box| {
+                let row = black_box.probabilities.row(position).to_slice().expect("standard layout");
+                xxh3_64_with_seed(bytemuck::cast_slice(row), hash)
+            });
+            (documents.known_labels[position].unwrap_or(u32::MAX), scores, original_labels.get(position), position)
+        };
+        let mut order: Vec<(u64, usize)> = corpus.fingerprints(progress)?.into_iter().zip(0..).collect();
+        order.par_sort_unstable_by_key(|&(fingerprint, _)| fingerprint);
+        for copies in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|copies| copies.len() > 1) {
+            copies.sort_by_cached_key(|&(_, position)| tie_break(position));
+        }
+        progress.checkpoint()?;
+        let (fingerprints, positions): (Vec<_>, Vec<_>) = order.into_iter().unzip();
+        let reordered = |black_box: &BlackBox| BlackBox {
+            name: black_box.name.clone(),
+            probabilities: select_rows(&black_box.probabilities, &positions),
+            labels_only: black_box.labels_only,
+        };
+        Ok(Self {
+            corpus: corpus.select(&positions),
+            black_boxes: documents.black_boxes.iter().map(reordered).collect(),
+            original_labels: positions.iter().filter_map(|&position| original_labels.get(position).copied()).collect(),
+            known_labels: positions.iter().map(|&position| documents.known_labels[position]).collect(),
+            fingerprints,
+            positions,
+        })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// The first row of each distinct content.
+    pub(super) fn distinct_rows(&self) -> Vec<usize> {
+        (0..self.len()).filter(|&row| row == 0 || self.fingerprints[row] != self.fingerprints[row - 1]).collect()
+    }
+
+    /// The mean of the black boxes' probabilities.
+    pub(super) fn mean_probabilities(&self) -> CowArray<'_, f32, Ix2> {
+        let mut mean = CowArray::from(self.black_boxes[0].probabilities.view());
+        if self.black_boxes.len() > 1 {
+            self.black_boxes[1..].iter().for_each(|black_box| mean += &black_box.probabilities);
+            mean /= self.black_boxes.len() as f32;
+        }
+        mean
+    }
+
+    /// Why the documents cannot correct one another whatever their words are, if that is so.
+    pub(super) fn lack_of_evidence(&self) -> Option<&'static str> {
+        let mut labels = self.original_labels.iter().chain(self.known_labels.iter().flatten());
+        if self.len() == 1 {
+            Some("there is only one document")
+        } else if self.fingerprints.first() == self.fingerprints.last() {
+            Some("all the documents are alike")
+        } else if labels.next().is_some_and(|first| labels.all(|label| label == first)) {
+            Some("the black box gave every document the same class")
+        } else {
+            None
+        }
+    }
+}
+
+/// These rows of a matrix in standard layout, in this order.
+pub(super) fn select_rows(matrix: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
+    let (width, numbers) = (matrix.ncols(), matrix.as_slice().expect("standard layout"));
+    let mut selected = vec![0.0; rows.len() * width];
+    let pairs = selected.par_chunks_exact_mut(width.max(1)).zip(rows).with_min_len(4096);
+    pairs.for_each(|(selected, &row)| selected.copy_from_slice(&numbers[row * width..][..width]));
+    Array2::from_shape_vec((rows.len(), width), selected).expect("one row for each index")
+}

@@ -1,0 +1,182 @@
+//! Transductive prediction adaptation (Clinchant, Csurka and Chidlovskii, 2016, Algorithm 1).
+//!
+//! The black box's scores join each document's terms as further features, `U = [X, scores]`. The denoiser learns to
+//! rebuild the scores from a corrupted row, and what it makes of the whole row is the adapted score.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
+use serde::{Deserialize, Serialize};
+
+use super::sample::{Sample, select_rows};
+use super::softmax::{softmax, softmax_rows};
+use super::verdicts::{Attempt, Fitted, Verdicts};
+use super::word_weights::WordWeights;
+use super::{Error, Options, Step};
+use crate::denoise::{Denoiser, Design, Dropout, SparseRows, add_product};
+use crate::features::{StopList, TermRules, Vocabulary, Weighting};
+use crate::progress::{Canceled, Progress, phase};
+
+const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.05 };
+const TERMS: TermRules =
+    TermRules { pairs: false, min_df: 3, max_features: Some(10_000), stop_words: StopList::Automatic, only: None };
+/// Close enough to the exact solution that about one label in ten thousand differs.
+const TOLERANCE: f32 = 2e-4;
+/// One slope needs no more scores than this to be fitted.
+const SCORES_FOR_SLOPE: usize = 20_000;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Tpa {
+    pub(super) words: WordWeights,
+    /// For the vector, if any, and each black box's scores.
+    dense_weights: Array2<f32>,
+    bias: Array1<f32>,
+    /// Of the softmax that turns reconstructions into probabilities.
+    slope: f32,
+}
+
+pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -> Result<Attempt<Tpa>, Error> {
+    let has_texts = sample.corpus.has_texts();
+    // Copies of a text must not vouch for one another; given features are used as given.
+    let teachers = if has_texts { sample.distinct_rows() } else { (0..sample.len()).collect() };
+    let weighting = options.term_weighting(has_texts, Weighting::TfIdf);
+    let (vocabulary, rows) = phase(progress, "weighing terms", 0.4, || {
+        let corpus = sample.corpus.select(&teachers);
+        let names_pairs = options.vocabulary.iter().flatten().any(|term| term.trim().contains(' '));
+        let rules = options.term_rules(has_texts, TermRules { pairs: names_pairs, ..TERMS });
+        let vocabulary = Vocabulary::fit(&corpus, rules, progress)?;
+        vocabulary.rows(&corpus, weighting, progress).map(|rows| (vocabulary, rows))
+    })?;
+    if sample.corpus.vectors().is_none() && rows.non_zeros() <= vocabulary.len() {
+        return Ok(Attempt::Declined("too few documents share a word".to_owned()));
+    }
+
+    let dense = dense_features(sample);
+    let taught = if teachers.len() < sample.len() {
+        select_rows(&dense.to_owned(), &teachers).into()
+    } else {
+        CowArray::from(dense.view())
+    };
+    let targets = mean_scores(taught.view(), sample);
+    let map = phase(progress, "denoising", 0.6, || {
+        let design = Design { sparse: &rows, dense: taught.view() };
+        Denoiser::new(design, options.dropout(DROPOUT), progress)?.reconstruct(targets.view(), TOLERANCE, progress)
+    })?;
+
+    let (word_weights, dense_weights) = map.weights.view().split_at(Axis(0), vocabulary.len());
+    let reason =
+        format!("Rebuilt the scores from {} terms of {} distinct documents.", vocabulary.len(), teachers.len());
+    let mut tpa = Tpa {
+        words: WordWeights { vocabulary, weighting, weights: word_weights.to_owned() },
+        dense_weights: dense_weights.to_owned(),
+        bias: map.bias,
+        slope: 1.0,
+    };
+    drop((targets, map.weights));
+    drop(taught);
+    let verdicts = phase(progress, "labelling", 0.9, || {
+        let teacher_of = |row: usize| teachers.partition_point(|&teacher| teacher <= row) - 1;
+        let row_of: Vec<usize> =
+            if teachers.len() < sample.len() { (0..sample.len()).map(teacher_of).collect() } else { teachers.clone() };
+        let scores = tpa.reconstruct(&rows, &row_of, dense.view(), progress)?;
+        tpa.slope = fit_slope(scores.view(), mean_scores(dense.view(), sample).view());
+        Ok::<_, Canceled>(tpa.judge(scores, &rows, &row_of, sample))
+    })?;
+    let steps = vec![Step::taken("denoise", reason)];
+    Ok(Attempt::Fitted(Fitted { verdicts, learned: tpa, steps, warnings: Vec::new() }))
+}
+
+impl Tpa {
+    pub(super) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Verdicts, Canceled> {
+        let rows = self.words.vocabulary.rows(&sample.corpus, self.words.weighting, progress)?;
+        let row_of: Vec<usize> = (0..sample.len()).collect();
+        let scores = self.reconstruct(&rows, &row_of, dense_features(sample).view(), progress)?;
+        Ok(self.judge(scores, &rows, &row_of, sample))
+    }
+
+    /// `row_of` gives each document's place in `rows`, which copies share.
+    fn reconstruct(
+        &self,
+        rows: &SparseRows,
+        row_of: &[usize],
+        dense: ArrayView2<f32>,
+        progress: &dyn Progress,
+    ) -> Result<Array2<f32>, Canceled> {
+        let mut scores = rows.dot(self.words.weights.view(), progress)?;
+        if rows.len() < row_of.len() {
+            scores = select_rows(&scores, row_of);
+        }
+        add_product(scores.view_mut(), dense, self.dense_weights.view(), progress)?;
+        Ok(scores + &self.bias)
+    }
+
+    fn judge(&self, mut scores: Array2<f32>, rows: &SparseRows, row_of: &[usize], sample: &Sample) -> Verdicts {
+        softmax_rows(&mut scores, self.slope);
+        let mut verdicts = Verdicts::most_probable(scores, sample);
+        if sample.corpus.has_texts() && sample.corpus.vectors().is_none() {
+            verdicts.restore((0..sample.len()).filter(|&document| rows.row(row_of[document]).is_empty()), sample);
+        }
+        verdicts
+    }
+}
+
+/// The vector and then each black box's scores, in which a confirmed label stands as a certainty.
+fn dense_features(sample: &Sample) -> CowArray<'_, f32, Ix2> {
+    let scores = sample.black_boxes.iter().map(|black_box| &black_box.probabilities);
+    let parts: Vec<_> = sample.corpus.vectors().into_iter().chain(scores).map(|part| part.view()).collect();
+    let mut dense = match parts[..] {
+        [only] => CowArray::from(only),
+        _ => concatenate(Axis(1), &parts).expect("a row for each document").as_standard_layout().into_owned().into(),
+    };
+    let (first, classes) = score_columns(dense.ncols(), sample);
+    for (row, known) in sample.known_labels.iter().enumerate().filter_map(|(row, known)| Some((row, (*known)?))) {
+        for (column, score) in dense.slice_mut(s![row, first..]).indexed_iter_mut() {
+            *score = f32::from(column % classes == known as usize);
+        }
+    }
+    dense
+}
+
+/// Where the scores start among `width` dense features, and how many each black box has.
+fn score_columns(width: usize, sample: &Sample) -> (usize, usize) {
+    let classes = sample.black_boxes[0].probabilities.ncols();
+    (width - classes * sample.black_boxes.len(), classes)
+}
+
+/// The map is linear, so rebuilding the black boxes' mean is the paper's averaging of their reconstructions.
+fn mean_scores<'a>(dense: ArrayView2<'a, f32>, sample: &Sample) -> CowArray<'a, f32, Ix2> {
+    let (first, classes) = score_columns(dense.ncols(), sample);
+    let mut mean = CowArray::from(dense.slice_move(s![.., first..first + classes]));
+    if sample.black_boxes.len() > 1 {
+        dense.slice(s![.., first + classes..]).axis_chunks_iter(Axis(1), classes).for_each(|more| mean += &more);
+        mean /= sample.black_boxes.len() as f32;
+    }
+    mean
+}
+
+/// The slope at which `softmax(slope · scores)` best predicts `targets`, by Newton's method from below.
+fn fit_slope(scores: ArrayView2<f32>, targets: ArrayView2<f32>) -> f32 {
+    // Keeps the slope finite where the scores agree with bare labels throughout.
+    const SMOOTHING: f32 = 0.01;
+    let classes = scores.ncols();
+    let stride = (scores.len() / SCORES_FOR_SLOPE.max(100 * classes)).max(1);
+    let [scores, targets] = [scores.view(), targets.view()].map(|matrix| matrix.slice(s![..;stride, ..]).to_owned());
+    let observed = (&scores * &(targets * (1.0 - SMOOTHING) + SMOOTHING / classes as f32)).sum_axis(Axis(1));
+    let (mut slope, mut probabilities) = (0.0_f32, vec![0.0; classes]);
+    for _ in 0..30 {
+        let (mut gradient, mut curvature) = (0.0, f32::MIN_POSITIVE);
+        for (row, observed) in scores.rows().into_iter().zip(&observed) {
+            probabilities.iter_mut().zip(row).for_each(|(probability, &score)| *probability = score);
+            softmax(&mut probabilities, slope);
+            let mean: f32 = probabilities.iter().zip(row).map(|(p, score)| p * score).sum();
+            gradient += observed - mean;
+            curvature += probabilities.iter().zip(row).map(|(p, score)| p * (score - mean).powi(2)).sum::<f32>();
+        }
+        // With many classes the curvature near zero is far below that at the answer, so a full step overshoots.
+        let step = (gradient / curvature).clamp(-slope / 2.0, slope / 2.0 + 2.0);
+        slope += step;
+        if step.abs() <= 0.01 * slope {
+            break;
+        }
+    }
+    // Any positive slope keeps the order of the classes.
+    slope.max(0.1)
+}

@@ -1,0 +1,70 @@
+//! What a method answers: a label and probabilities for each row of a [`Sample`].
+
+use ndarray::Array2;
+
+use super::sample::{Sample, select_rows};
+use super::softmax::best_class;
+use super::{Documents, Results, Step};
+
+pub(super) struct Verdicts {
+    pub(super) labels: Vec<u32>,
+    /// In standard layout.
+    pub(super) probabilities: Array2<f32>,
+}
+
+/// A method's answer for the batch that it was fitted on.
+pub(super) struct Fitted<Learned> {
+    pub(super) verdicts: Verdicts,
+    pub(super) learned: Learned,
+    pub(super) steps: Vec<Step>,
+    pub(super) warnings: Vec<String>,
+}
+
+/// What a method makes of a batch that has a black box.
+pub(super) enum Attempt<Learned> {
+    Fitted(Fitted<Learned>),
+    /// The batch gives no evidence, for this reason: a clause such as "no word is shared".
+    Declined(String),
+}
+
+impl Verdicts {
+    /// Each row gets its most probable class; a tie goes to the original label.
+    pub(super) fn most_probable(probabilities: Array2<f32>, sample: &Sample) -> Self {
+        let rows = probabilities.as_slice().expect("standard layout").chunks_exact(probabilities.ncols());
+        let label = |(row, scores): (usize, &[f32])| {
+            let best = best_class(scores);
+            let original = sample.original_labels.get(row).copied();
+            original.filter(|&original| scores[original as usize] == scores[best as usize]).unwrap_or(best)
+        };
+        Self { labels: rows.enumerate().map(label).collect(), probabilities }
+    }
+
+    /// The black box's own answer.
+    pub(super) fn original(sample: &Sample) -> Self {
+        Self { labels: sample.original_labels.clone(), probabilities: sample.mean_probabilities().into_owned() }
+    }
+
+    /// Gives these rows the black box's own answer back.
+    pub(super) fn restore(&mut self, rows: impl IntoIterator<Item = usize>, sample: &Sample) {
+        let share = 1.0 / sample.black_boxes.len() as f32;
+        for row in rows {
+            self.labels[row] = sample.original_labels[row];
+            let mut scores = self.probabilities.row_mut(row);
+            scores.fill(0.0);
+            sample.black_boxes.iter().for_each(|black_box| scores.scaled_add(share, &black_box.probabilities.row(row)));
+        }
+    }
+
+    /// Back in the order sent.
+    pub(super) fn into_results(self, positions: &[usize], documents: &Documents, classes: &[String]) -> Results {
+        let mut rows = vec![0; positions.len()];
+        positions.iter().enumerate().for_each(|(row, &position)| rows[position] = row);
+        Results {
+            classes: classes.to_vec(),
+            ids: documents.ids.clone(),
+            labels: rows.iter().map(|&row| self.labels[row]).collect(),
+            original_labels: documents.original_labels.clone(),
+            probabilities: select_rows(&self.probabilities, &rows),
+        }
+    }
+}

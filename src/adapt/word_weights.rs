@@ -1,0 +1,88 @@
+//! Weights of words toward classes: the part of a model that a person can read.
+
+use std::collections::BTreeMap;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::features::{Corpus, Vocabulary, Weighting};
+use crate::progress::Unwatched;
+
+/// How many words a list in a report or an explanation holds at most.
+pub(super) const WORDS_SHOWN: usize = 15;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WeightedWord {
+    /// A word, a pair of words, or the name of a given feature.
+    pub word: String,
+    /// Comparable within one list.
+    pub weight: f32,
+}
+
+/// A document's row of terms, times `weights`, is added to its classes' scores.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct WordWeights {
+    pub(super) vocabulary: Vocabulary,
+    pub(super) weighting: Weighting,
+    /// Terms by classes.
+    pub(super) weights: Array2<f32>,
+}
+
+impl WordWeights {
+    /// For each class, the columns with the highest weights times `sign`, as `(that product, column)`.
+    fn extremes(&self, sign: f32) -> Vec<Vec<(f32, usize)>> {
+        let mut lists = vec![Vec::new(); self.weights.ncols()];
+        let mut bars = vec![0.0; lists.len()];
+        let weights = self.weights.as_standard_layout();
+        for (column, row) in weights.as_slice().expect("standard layout").chunks_exact(bars.len()).enumerate() {
+            // Few rows have a weight above its bar, and this test vectorises.
+            if !row.iter().zip(&bars).fold(false, |found, (weight, &bar)| found | (sign * weight > bar)) {
+                continue;
+            }
+            for ((list, bar), weight) in lists.iter_mut().zip(&mut bars).zip(row.iter().map(|weight| sign * weight)) {
+                if weight > *bar {
+                    list.insert(list.partition_point(|&(other, _)| other >= weight), (weight, column));
+                    list.truncate(WORDS_SHOWN);
+                    *bar = list.get(WORDS_SHOWN - 1).map_or(0.0, |last| last.0);
+                }
+            }
+        }
+        lists
+    }
+}
+
+/// For each class, the words that pull most toward it and those that push most away.
+pub(super) fn strongest_words(views: &[&WordWeights], classes: usize) -> Vec<[Vec<WeightedWord>; 2]> {
+    let [up, down] = [1.0, -1.0].map(|sign: f32| {
+        let extremes: Vec<_> = views.iter().map(|view| view.extremes(sign)).collect();
+        (0..classes).map(move |class| {
+            strongest(views.iter().zip(&extremes).flat_map(|(view, lists)| {
+                lists[class].iter().map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
+            }))
+        })
+    });
+    up.zip(down).map(Into::into).collect()
+}
+
+/// The words of the corpus's first document that matter most: positive for `label`, negative for `rival`.
+pub(super) fn deciding_words(views: &[&WordWeights], corpus: &Corpus, label: u32, rival: u32) -> Vec<WeightedWord> {
+    strongest(views.iter().flat_map(|view| {
+        let rows = view.vocabulary.rows(corpus, view.weighting, &Unwatched).expect("nobody can cancel this");
+        let pull = |column: usize| view.weights[[column, label as usize]] - view.weights[[column, rival as usize]];
+        (rows.row(0).iter())
+            .map(|entry| (view.vocabulary.term(entry.column as usize), entry.value * pull(entry.column as usize)))
+            .collect::<Vec<_>>()
+    }))
+}
+
+/// Adds up the weights of each word, and keeps the largest in size.
+pub(super) fn strongest(weights: impl Iterator<Item = (String, f32)>) -> Vec<WeightedWord> {
+    let mut sums = BTreeMap::new();
+    weights.for_each(|(word, weight)| *sums.entry(word).or_insert(0.0) += weight);
+    let telling = sums.into_iter().filter(|&(_, weight)| weight != 0.0);
+    let mut words: Vec<_> = telling.map(|(word, weight)| WeightedWord { word, weight }).collect();
+    words.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
+    words.truncate(WORDS_SHOWN);
+    words
+}

@@ -1,0 +1,17 @@
+//! The marginalised denoiser and its solvers: matrices in, matrices out.
+//!
+//! Work is divided by the size of the problem and never by the number of threads, and partial sums are added in a
+//! fixed order, so every result is the same on any number of cores.
+
+mod blas;
+mod cholesky;
+mod conjugate_gradient;
+mod denoiser;
+mod lanes;
+mod ragged;
+mod sparse;
+
+pub use blas::{add_product, cross_product};
+pub use denoiser::{Denoiser, Design, Dropout, LinearMap, SolveError};
+pub use ragged::{Block, Ragged};
+pub use sparse::{Entry, SparseRows};

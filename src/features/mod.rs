@@ -1,0 +1,19 @@
+//! From documents to rows of numbers: [`Content`] → [`Corpus`] → [`Vocabulary`] → sparse rows.
+
+mod content;
+mod corpus;
+mod frequencies;
+mod interner;
+mod scanner;
+mod stop_words;
+mod strings;
+mod tokenizer;
+mod vocabulary;
+
+pub use content::{Content, ContentShape, Terms};
+pub use corpus::Corpus;
+pub use interner::Interner;
+pub use stop_words::{StopList, is_stop_word_language};
+pub use strings::Strings;
+pub use tokenizer::Tokenizer;
+pub use vocabulary::{TermRules, Vocabulary, Weighting};
