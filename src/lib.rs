@@ -7,4 +7,7 @@ pub mod batch;
 pub mod cli;
 pub mod denoise;
 pub mod features;
+pub mod jobs;
 pub mod progress;
+pub mod settings;
+pub mod store;

@@ -1,0 +1,215 @@
+//! One attempt at a job: solve it while a heartbeat holds the lease, write the outputs under that lease, publish.
+
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::compute::run_in;
+use super::outputs::{BATCH, Encoded, is_output_of};
+use super::slots::Slot;
+use super::view::{Conclusion, to_json};
+use super::{Error, JobProgress, Jobs, Result, Status, locked};
+use crate::adapt::Batch;
+use crate::batch::stored;
+use crate::progress::Progress;
+use crate::store::{self, JobRecord, Lease};
+
+/// The heartbeat also brings back a cancel from another process, which must take less than a second.
+const HEARTBEAT: Duration = Duration::from_millis(400);
+const STORAGE_RETRY: Duration = Duration::from_millis(500);
+
+pub(super) struct Attempt {
+    pub job: String,
+    pub lease: Lease,
+    /// From 1.
+    pub number: u32,
+    memory: u64,
+    stopped: AtomicBool,
+    progress: Mutex<JobProgress>,
+    /// It has ended and writes nothing more.
+    pub over: CancellationToken,
+}
+
+/// A job that starts while it is still being stored.
+pub(super) struct HeadStart {
+    pub batch: Arc<Batch>,
+    /// Fires once the batch and the row are stored. Dropped if they never will be.
+    pub accepted: oneshot::Receiver<()>,
+}
+
+impl Attempt {
+    pub fn new(job: String, lease: Lease, number: u32, memory: u64) -> Self {
+        let (stopped, progress, over) = Default::default();
+        Self { job, lease, number, memory, stopped, progress, over }
+    }
+
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    pub fn progress(&self) -> JobProgress {
+        locked(&self.progress).clone()
+    }
+}
+
+impl Progress for Attempt {
+    fn step(&self, name: &'static str, fraction: f32) {
+        *locked(&self.progress) = JobProgress { step: name.into(), fraction };
+    }
+
+    fn is_canceled(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed)
+    }
+}
+
+impl Jobs {
+    pub(super) fn launch(&self, attempt: Attempt, slot: Slot, head_start: Option<HeadStart>) {
+        let (jobs, attempt) = (self.clone(), Arc::new(attempt));
+        locked(&self.attempts).insert(attempt.lease.token.clone(), attempt.clone());
+        let span = tracing::info_span!(parent: None, "job", id = attempt.job, attempt = attempt.number);
+        let run = async move {
+            metrics::gauge!("relabel_jobs_running").increment(1);
+            // Even after a panic the lease must be let go, so that it can expire.
+            drop(std::panic::AssertUnwindSafe(jobs.run(&attempt, slot, head_start)).catch_unwind().await);
+            metrics::gauge!("relabel_jobs_running").decrement(1);
+            locked(&jobs.attempts).remove(&attempt.lease.token);
+            attempt.over.cancel();
+            jobs.slots.changed.notify_one();
+        };
+        self.tasks.spawn(run.instrument(span));
+    }
+
+    async fn run(&self, attempt: &Arc<Attempt>, slot: Slot, head_start: Option<HeadStart>) {
+        let started = Instant::now();
+        let (batch, accepted) = head_start.map(|start| (start.batch, start.accepted)).unzip();
+        let accepted = async move { if let Some(signal) = accepted { signal.await.is_ok() } else { true } }.shared();
+        let heartbeat = async {
+            if accepted.clone().await {
+                self.hold_lease(attempt).await;
+            }
+            attempt.stop();
+        };
+        let mut work = pin!(async {
+            let produced = self.produce(attempt, slot, batch).await;
+            let conclusion = produced.unwrap_or_else(|error| Conclusion::Failed(error.into()));
+            if !accepted.clone().await || attempt.is_canceled() {
+                return None;
+            }
+            let (ending, token) = (conclusion.ending(), Some(attempt.lease.token.as_str()));
+            let published = self.patiently(attempt, || self.database.finish(&attempt.job, token, &ending));
+            published.await.ok().flatten()
+        });
+        let published = tokio::select! {
+            published = &mut work => published,
+            () = heartbeat => work.await,
+        };
+        match &published {
+            Some(record) => {
+                metrics::histogram!("relabel_job_run_seconds").record(started.elapsed().as_secs_f64());
+                self.announce_end(record);
+            }
+            None => tracing::info!("the attempt was stopped"),
+        }
+        if let Err(error) = self.remove_unpublished(attempt, published.map(|record| record.status)).await {
+            tracing::warn!(%error, "cannot remove unpublished outputs; they go when the job is deleted");
+        }
+    }
+
+    /// Returns when the lease is lost. While the database is away the work goes on: the token guards the publish.
+    async fn hold_lease(&self, attempt: &Attempt) {
+        loop {
+            tokio::time::sleep(HEARTBEAT.min(attempt.lease.term / 4)).await;
+            match self.database.renew(&attempt.job, &attempt.lease, Some(to_json(&attempt.progress()))).await {
+                Ok(true) => {}
+                Ok(false) => return,
+                Err(error) => tracing::warn!(%error, "cannot renew the lease"),
+            }
+        }
+    }
+
+    /// Solves the job and stores its outputs, where nobody looks until they are published.
+    async fn produce(&self, attempt: &Arc<Attempt>, mut slot: Slot, batch: Option<Arc<Batch>>) -> Result<Conclusion> {
+        self.check_memory(attempt.memory)?;
+        let batch = match batch.or_else(|| self.cache.take(&attempt.job, BATCH)) {
+            Some(batch) => batch,
+            None => {
+                let bytes = self.patiently(attempt, || self.blobs.get(&attempt.job, BATCH)).await?;
+                Arc::new(run_in(slot.pool(), move || stored::decode_batch(&bytes)).await??)
+            }
+        };
+        let (jobs, progress) = (self.clone(), attempt.clone());
+        let solve = move || {
+            let outcome = (jobs.solver)(&batch, &*progress)?;
+            drop(batch);
+            progress.step("saving", 1.0);
+            Ok::<_, Error>(Encoded::new(outcome, &progress.lease.token))
+        };
+        let encoded = run_in(slot.pool(), solve).await??;
+        if attempt.is_canceled() {
+            return Ok(Conclusion::Canceled);
+        }
+        let put = |(name, pieces)| self.patiently(attempt, move || self.blobs.put(&attempt.job, name, pieces));
+        let puts: Vec<_> = encoded.blobs().map(put).collect();
+        // Every write must have ended before a failure is cleaned up.
+        futures::future::join_all(puts).await.into_iter().collect::<Result<()>>()?;
+        Ok(encoded.keep_in(&self.cache, &attempt.job))
+    }
+
+    /// Outlasts a restart of the database or the storage, and a disk that is full for a while.
+    async fn patiently<T, F>(&self, attempt: &Attempt, operation: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = store::Result<T>>,
+    {
+        let deadline = Instant::now() + self.settings.storage_patience;
+        loop {
+            match operation().await {
+                Ok(value) => return Ok(value),
+                // A storage that is just coming back may deny having anything at all.
+                Err(error) if error.is_missing() && self.blobs.ping().await.is_ok() => {
+                    return Err(Error::internal("the job's batch is missing from the storage"));
+                }
+                Err(error) if attempt.is_canceled() || Instant::now() > deadline => return Err(error.into()),
+                Err(error) => tracing::warn!(%error, "waiting for storage"),
+            }
+            locked(&attempt.progress).step = "waiting for storage".into();
+            tokio::time::sleep(STORAGE_RETRY).await;
+        }
+    }
+
+    async fn remove_unpublished(&self, attempt: &Attempt, published: Option<Status>) -> store::Result<()> {
+        let token = attempt.lease.token.clone();
+        if published == Some(Status::Succeeded) {
+            return self.blobs.remove(&attempt.job, move |name| name != BATCH && !is_output_of(name, &token)).await;
+        }
+        // A publish whose answer was lost may have happened all the same.
+        if self.database.may_publish(&attempt.job, &token).await? {
+            return Ok(());
+        }
+        self.cache.forget(&attempt.job);
+        self.blobs.remove(&attempt.job, move |name| is_output_of(name, &token)).await
+    }
+
+    /// Stops an attempt and queues its job again, as if it had never been claimed.
+    pub(super) async fn give_back(&self, attempt: &Attempt) {
+        attempt.stop();
+        if let Err(error) = self.database.release(&attempt.job, &attempt.lease.token, true).await {
+            tracing::warn!(%error, job = attempt.job, "cannot give the job back; its lease will expire");
+        }
+    }
+
+    /// Tells everything in this process that waits for a job's end.
+    pub(super) fn announce_end(&self, record: &JobRecord) {
+        drop(self.ended.send(record.id.as_str().into()));
+        if record.webhook_url.is_some() {
+            self.webhook_due.notify_one();
+        }
+        metrics::counter!("relabel_jobs_finished_total", "status" => record.status.name()).increment(1);
+        tracing::info!(job = record.id, status = record.status.name(), "job finished");
+    }
+}

@@ -1,0 +1,153 @@
+//! Following a job, and stopping, retrying or erasing it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
+use uuid::Uuid;
+
+use super::attempt::Attempt;
+use super::outputs::TRUSTED_FOR;
+use super::view::Conclusion;
+use super::{Error, Job, JobPage, Jobs, POLL, Result, Status, WIND_DOWN, locked};
+use crate::store::{self, JobRecord};
+
+impl Jobs {
+    pub async fn get(&self, tenant: &str, id: &str) -> Result<Job> {
+        self.view(self.record(tenant, id).await?)
+    }
+
+    /// The job once it has finished, or as it is after `patience`.
+    pub async fn wait(&self, tenant: &str, id: &str, patience: Duration) -> Result<Job> {
+        let deadline = Instant::now() + patience;
+        let mut ended = self.ended.subscribe();
+        loop {
+            let record = self.record(tenant, id).await?;
+            if record.status.is_finished() || Instant::now() >= deadline || self.closing.is_cancelled() {
+                return self.view(record);
+            }
+            let this_one = async { while ended.recv().await.is_ok_and(|other| *other != *id) {} };
+            self.closing.run_until_cancelled(timeout_at(deadline.min(Instant::now() + POLL), this_one)).await;
+        }
+    }
+
+    pub async fn list(
+        &self,
+        tenant: &str,
+        status: Option<Status>,
+        cursor: Option<&str>,
+        limit: u32,
+    ) -> Result<JobPage> {
+        if cursor.is_some_and(|cursor| !is_id(cursor)) {
+            return Err(Error::InvalidCursor);
+        }
+        let mut records = self.database.list(tenant, status, cursor, limit.saturating_add(1)).await?;
+        let more = records.len() > limit as usize;
+        records.truncate(limit as usize);
+        let next = records.last().filter(|_| more).map(|last| last.id.clone());
+        Ok(JobPage { jobs: records.into_iter().map(|record| self.view(record)).collect::<Result<_>>()?, next })
+    }
+
+    /// The job is canceled when this returns, and its worker stops within a second.
+    pub async fn cancel(&self, tenant: &str, id: &str) -> Result<Job> {
+        let (jobs, tenant, id) = (self.clone(), tenant.to_owned(), id.to_owned());
+        self.to_completion(async move {
+            loop {
+                let record = jobs.record(&tenant, &id).await?;
+                match record.status {
+                    Status::Canceled => return record.try_into(),
+                    Status::Succeeded | Status::Failed => return Err(Error::AlreadyFinished(record.status)),
+                    Status::Queued | Status::Running => {}
+                }
+                if let Some(canceled) = jobs.database.finish(&id, None, &Conclusion::Canceled.ending()).await? {
+                    if let Some(attempt) = jobs.attempt_of(&canceled) {
+                        attempt.stop();
+                    }
+                    jobs.cache.forget(&id);
+                    jobs.announce_end(&canceled);
+                    return canceled.try_into();
+                }
+            }
+        })
+        .await
+    }
+
+    pub async fn retry(&self, tenant: &str, id: &str) -> Result<Job> {
+        if let Some(record) = self.database.requeue(tenant, checked(id)?, self.limits()).await? {
+            self.slots.queued();
+            return record.try_into();
+        }
+        match self.record(tenant, id).await?.status {
+            Status::Failed | Status::Canceled => Err(Error::QueueFull),
+            status => Err(Error::NotRetryable(status)),
+        }
+    }
+
+    /// If this fails half way, the job is already hidden, and a second call or the janitor finishes the work.
+    pub async fn delete(&self, tenant: &str, id: &str) -> Result<()> {
+        let (jobs, tenant, id) = (self.clone(), tenant.to_owned(), checked(id)?.to_owned());
+        self.to_completion(async move {
+            let marked = match jobs.database.mark_deleted(&tenant, &id).await {
+                // Deleting is how a full disk is emptied, so the blobs go first to make room for the mark.
+                Err(error) if error.is_full() => {
+                    jobs.record(&tenant, &id).await?;
+                    jobs.blobs.remove(&id, |_| true).await?;
+                    jobs.database.mark_deleted(&tenant, &id).await?
+                }
+                marked => marked?,
+            };
+            if !marked {
+                return Err(Error::NotFound);
+            }
+            let unreadable_everywhere = Instant::now() + TRUSTED_FOR;
+            jobs.erase(&id).await?;
+            jobs.database.scrub().await?;
+            sleep_until(unreadable_everywhere).await;
+            Ok(())
+        })
+        .await
+    }
+
+    /// Removes all of a job that is marked as deleted.
+    pub(super) async fn erase(&self, id: &str) -> store::Result<()> {
+        drop(self.ended.send(id.into()));
+        let attempts: Vec<_> = locked(&self.attempts).values().filter(|attempt| attempt.job == id).cloned().collect();
+        for attempt in attempts {
+            attempt.stop();
+            // One that outlasts this removes its own outputs, as an attempt of another process does.
+            timeout(WIND_DOWN, attempt.over.cancelled()).await.ok();
+        }
+        self.cache.forget(id);
+        self.blobs.remove(id, |_| true).await?;
+        self.database.remove(id).await?;
+        tracing::info!(job = id, "job erased");
+        Ok(())
+    }
+
+    pub(super) async fn record(&self, tenant: &str, id: &str) -> Result<JobRecord> {
+        self.database.job(tenant, checked(id)?).await?.ok_or(Error::NotFound)
+    }
+
+    /// The job's latest attempt, if this process runs it.
+    pub(super) fn attempt_of(&self, record: &JobRecord) -> Option<Arc<Attempt>> {
+        locked(&self.attempts).get(record.lease.as_ref()?).cloned()
+    }
+
+    fn view(&self, record: JobRecord) -> Result<Job> {
+        let attempt = self.attempt_of(&record);
+        let mut job = Job::try_from(record)?;
+        if let (Some(progress), Some(attempt)) = (&mut job.progress, attempt) {
+            *progress = attempt.progress();
+        }
+        Ok(job)
+    }
+}
+
+fn is_id(text: &str) -> bool {
+    Uuid::try_parse(text).is_ok()
+}
+
+/// Only a well-formed id reaches a query or a path.
+fn checked(id: &str) -> Result<&str> {
+    if is_id(id) { Ok(id) } else { Err(Error::NotFound) }
+}

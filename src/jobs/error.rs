@@ -1,0 +1,69 @@
+//! Why a call on [`super::Jobs`] was refused. Each message is fit to show to the caller.
+
+use bytesize::ByteSize;
+
+use super::Status;
+use crate::batch::stored;
+use crate::{adapt, store};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no such job; it may have been deleted")]
+    NotFound,
+    #[error("the job has results only once it has succeeded, and its status is {0}")]
+    NotSucceeded(Status),
+    #[error("only a failed or canceled job can be retried, and this one's status is {0}")]
+    NotRetryable(Status),
+    #[error("the job cannot be canceled, because it has already {0}")]
+    AlreadyFinished(Status),
+    #[error("too many jobs are waiting; try again when some have finished")]
+    QueueFull,
+    #[error("this Idempotency-Key was used for a different request; send the same request, or use a new key")]
+    IdempotencyMismatch,
+    #[error("webhook_url {0}")]
+    InvalidWebhook(String),
+    #[error("{0}")]
+    Unsolvable(String),
+    #[error("the cursor is not one that a page's `next` gave")]
+    InvalidCursor,
+    #[error("{0:?} is not a tenant's name: use 1 to 64 letters, digits, and `-`, `_`, `.` or `@`")]
+    InvalidTenant(String),
+    #[error(
+        "the batch needs about {} of memory, and jobs may use {}; split it, or raise the setting jobs.memory",
+        ByteSize(*needed), ByteSize(*available)
+    )]
+    TooLarge { needed: u64, available: u64 },
+    #[error("the service's disk is full; delete some jobs or add space, then try again")]
+    StorageFull,
+    #[error("the service cannot reach its storage; try again shortly")]
+    Unavailable(#[source] store::Error),
+    /// At start-up, where the operator is the reader.
+    #[error("cannot open the store: {0}")]
+    Open(store::Error),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    pub(super) fn internal(cause: impl ToString) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        if error.is_full() { Self::StorageFull } else { Self::Unavailable(error) }
+    }
+}
+
+impl From<adapt::Error> for Error {
+    fn from(error: adapt::Error) -> Self {
+        Self::Unsolvable(error.to_string())
+    }
+}
+
+impl From<stored::Error> for Error {
+    fn from(error: stored::Error) -> Self {
+        Self::internal(error)
+    }
+}

@@ -1,0 +1,176 @@
+//! A job's life: admit it, run it off the async threads, publish its outcome, tell its webhook, and erase it.
+//!
+//! [`Jobs`] is the one way in. The database is the only truth: what a process keeps in memory (wake-ups, the cache,
+//! the attempts that it runs) only makes things happen sooner.
+
+mod attempt;
+mod cache;
+mod compute;
+mod control;
+mod dispatch;
+mod error;
+mod janitor;
+mod keys;
+mod outputs;
+mod recent;
+mod slots;
+mod submit;
+mod view;
+mod webhooks;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::{Notify, broadcast};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use self::attempt::Attempt;
+use self::cache::Cache;
+pub use self::error::Error;
+pub use self::keys::{DEFAULT_TENANT, Keys, NewKey};
+use self::recent::Recent;
+use self::slots::Slots;
+pub use self::submit::{Idempotency, Submission};
+pub use self::view::{Event, EventType, Failure, Job, JobPage, JobProgress, Webhook};
+use crate::adapt::{self, Batch, Outcome};
+use crate::progress::Progress;
+use crate::settings::{self, Role, Settings};
+use crate::store::{Blobs, Database, Presence};
+pub use crate::store::{DeliveryStatus, KeyRecord as KeyInfo, Status};
+
+/// How often a process looks for what other processes did. What it does itself wakes it at once.
+const POLL: Duration = Duration::from_millis(200);
+/// How long a shutdown waits for work that it has told to stop.
+const WIND_DOWN: Duration = Duration::from_secs(3);
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What a worker does with a batch.
+pub type Solver = dyn Fn(&Batch, &dyn Progress) -> Result<Outcome, adapt::Error> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Jobs(Arc<Shared>);
+
+/// The state behind [`Jobs`].
+pub struct Shared {
+    settings: settings::Jobs,
+    role: Role,
+    /// No process of another machine can reach the database.
+    embedded: bool,
+    database: Database,
+    blobs: Blobs,
+    presence: Presence,
+    keys: Keys,
+    webhooks: webhooks::Sender,
+    solver: Box<Solver>,
+    slots: Arc<Slots>,
+    cache: Cache,
+    /// The lease that published each succeeded job, by tenant and id.
+    publishers: Recent<(String, String), String>,
+    /// What this process runs, by lease token.
+    attempts: Mutex<HashMap<String, Arc<Attempt>>>,
+    /// Jobs that may have blobs and no row yet.
+    arriving: Mutex<HashSet<String>>,
+    /// The ids of jobs that this process has ended or deleted.
+    ended: broadcast::Sender<Arc<str>>,
+    webhook_due: Notify,
+    closing: CancellationToken,
+    tasks: TaskTracker,
+}
+
+impl std::ops::Deref for Jobs {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Jobs {
+    /// Opens the store. Nothing runs until [`Self::start`].
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        Self::open_with(settings, Box::new(adapt::run)).await
+    }
+
+    pub async fn open_with(settings: &Settings, solver: Box<Solver>) -> Result<Self> {
+        let database = Database::open(settings).await.map_err(Error::Open)?;
+        Ok(Self(Arc::new(Shared {
+            settings: settings.jobs.clone(),
+            role: settings.server.role,
+            embedded: settings.database.url.is_none(),
+            blobs: Blobs::open(settings, &database).await.map_err(Error::Open)?,
+            presence: Presence::announce(&settings.server.data_dir).map_err(Error::Open)?,
+            keys: Keys::new(database.clone()),
+            webhooks: webhooks::Sender::new(&settings.webhooks),
+            solver,
+            slots: Slots::new(&settings.jobs),
+            cache: Cache::new(settings.jobs.cache.as_u64()),
+            publishers: Recent::new(outputs::TRUSTED_FOR),
+            attempts: Mutex::default(),
+            arriving: Mutex::default(),
+            ended: broadcast::Sender::new(256),
+            webhook_due: Notify::new(),
+            closing: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            database,
+        })))
+    }
+
+    /// Starts the background work of this process's role.
+    pub fn start(&self) {
+        self.until_closing(self.clone().watch_leases());
+        self.until_closing(self.clone().erase_leftovers());
+        self.until_closing(self.clone().sweep_orphans());
+        if self.role != Role::Api {
+            self.tasks.spawn(self.clone().dispatch());
+            self.tasks.spawn(self.clone().send_webhooks());
+        }
+    }
+
+    fn until_closing(&self, chore: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(chore));
+    }
+
+    /// Takes no more work, lets running jobs go on for a moment, and puts the rest back in the queue with their
+    /// attempts. Every [`Self::wait`] returns at once; all other calls still work.
+    pub async fn shutdown(&self) {
+        self.closing.cancel();
+        self.tasks.close();
+        if tokio::time::timeout(self.settings.shutdown_grace, self.tasks.wait()).await.is_ok() {
+            return;
+        }
+        let attempts: Vec<_> = locked(&self.attempts).values().cloned().collect();
+        let wind_down = async {
+            futures::future::join_all(attempts.iter().map(|attempt| self.give_back(attempt))).await;
+            self.tasks.wait().await;
+        };
+        if tokio::time::timeout(WIND_DOWN, wind_down).await.is_err() {
+            tracing::warn!("stopping with work in flight; the next worker takes it up");
+        }
+    }
+
+    /// Whether the database and the storage answer.
+    pub async fn ready(&self) -> Result<()> {
+        Ok(tokio::try_join!(self.database.ping(), self.blobs.ping()).map(drop)?)
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    /// Runs a change of several steps to its end, even if the caller goes away.
+    async fn to_completion<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        self.tasks.spawn(work.in_current_span()).await.map_err(Error::internal)?
+    }
+}
+
+/// No lock here guards anything that a panic could leave half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,196 @@
+//! A job as its owner sees it, and the JSON that its row keeps for the purpose.
+//!
+//! That JSON must open in every later release, so a new field needs `#[serde(default)]`.
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{DeliveryStatus, Error, Result, Status};
+use crate::adapt::{Method, Summary};
+use crate::store::{Ending, JobRecord};
+
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Job {
+    pub id: String,
+    pub status: Status,
+    pub method: Method,
+    pub classes: Vec<String>,
+    pub document_count: u64,
+    /// Null unless the job is running.
+    pub progress: Option<JobProgress>,
+    /// Null until the job has succeeded.
+    pub summary: Option<Summary>,
+    pub warnings: Vec<String>,
+    /// Null unless the job has failed.
+    pub error: Option<Failure>,
+    /// As it was sent.
+    pub metadata: Option<Value>,
+    /// How many times a worker has started the job since it was submitted or retried.
+    pub attempts: u32,
+    /// Null without a `webhook_url`.
+    pub webhook: Option<Webhook>,
+    pub created_at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct JobProgress {
+    pub step: String,
+    /// The share of the work that is done.
+    #[schema(minimum = 0, maximum = 1)]
+    pub fraction: f32,
+}
+
+impl Default for JobProgress {
+    fn default() -> Self {
+        Self { step: "starting".into(), fraction: 0.0 }
+    }
+}
+
+/// Why a job failed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    /// `unsolvable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.
+    pub code: String,
+    pub detail: String,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Unsolvable(_) => "unsolvable",
+            Error::TooLarge { .. } => "too_large",
+            Error::StorageFull => "storage_full",
+            Error::Unavailable(_) => "storage_unavailable",
+            _ => "internal",
+        };
+        Self { code: code.into(), detail: error.to_string() }
+    }
+}
+
+/// The delivery of the webhook that announces the job's end.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Webhook {
+    pub url: String,
+    pub status: DeliveryStatus,
+    pub attempts: u32,
+    pub last_error: Option<String>,
+    pub next_attempt_at: Option<Timestamp>,
+}
+
+/// Jobs, the newest first.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct JobPage {
+    pub jobs: Vec<Job>,
+    /// The cursor of the next page; null on the last.
+    pub next: Option<String>,
+}
+
+/// The body of a webhook.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Event {
+    pub r#type: EventType,
+    pub timestamp: Timestamp,
+    /// The job as it was when it ended.
+    pub data: Job,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+pub enum EventType {
+    #[serde(rename = "job.succeeded")]
+    Succeeded,
+    #[serde(rename = "job.failed")]
+    Failed,
+    #[serde(rename = "job.canceled")]
+    Canceled,
+}
+
+/// What is known of a job when it is submitted.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Description {
+    pub method: Method,
+    pub classes: Vec<String>,
+    pub document_count: u64,
+    pub warnings: Vec<String>,
+    pub metadata: Option<Value>,
+}
+
+/// How a job ended.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Conclusion {
+    Succeeded { summary: Summary, warnings: Vec<String> },
+    Failed(Failure),
+    Canceled,
+}
+
+impl Conclusion {
+    pub fn ending(&self) -> Ending {
+        let status = match self {
+            Self::Succeeded { .. } => Status::Succeeded,
+            Self::Failed(_) => Status::Failed,
+            Self::Canceled => Status::Canceled,
+        };
+        Ending { status, outcome: Some(to_json(self)), announce }
+    }
+}
+
+impl TryFrom<JobRecord> for Job {
+    type Error = Error;
+
+    fn try_from(record: JobRecord) -> Result<Self> {
+        let description: Description = from_json(&record.description)?;
+        let (summary, warnings, error) = match record.outcome.as_deref().map(from_json).transpose()? {
+            Some(Conclusion::Succeeded { summary, warnings }) => (Some(summary), warnings, None),
+            Some(Conclusion::Failed(failure)) => (None, description.warnings, Some(failure)),
+            Some(Conclusion::Canceled) | None => (None, description.warnings, None),
+        };
+        let progress = record.progress.as_deref().map(from_json).transpose()?;
+        let delivery = record.delivery.unwrap_or_default();
+        Ok(Self {
+            id: record.id,
+            status: record.status,
+            method: description.method,
+            classes: description.classes,
+            document_count: description.document_count,
+            progress: (record.status == Status::Running).then(|| progress.unwrap_or_default()),
+            summary,
+            warnings,
+            error,
+            metadata: description.metadata,
+            attempts: record.attempts,
+            webhook: record.webhook_url.map(|url| Webhook {
+                url,
+                status: delivery.status,
+                attempts: delivery.attempts,
+                last_error: delivery.last_error,
+                next_attempt_at: delivery.due_at,
+            }),
+            created_at: record.created_at,
+            started_at: record.started_at,
+            finished_at: record.finished_at,
+        })
+    }
+}
+
+fn announce(record: &JobRecord) -> String {
+    let r#type = match record.status {
+        Status::Succeeded => EventType::Succeeded,
+        Status::Canceled => EventType::Canceled,
+        _ => EventType::Failed,
+    };
+    let data = Job::try_from(record.clone()).expect("a row's JSON is written by this module");
+    to_json(&Event { r#type, timestamp: record.finished_at.unwrap_or_default(), data })
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key is a string")
+}
+
+fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|_| Error::internal("the job's row cannot be read"))
+}

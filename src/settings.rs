@@ -1,0 +1,250 @@
+//! The settings: `config/default.toml`, then a file, then `RELABEL_SECTION__KEY` variables, then flags.
+//!
+//! The defaults, and what each setting means, have one home: `config/default.toml`.
+
+use std::fmt::{self, Display};
+use std::net::SocketAddr;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::ValueEnum;
+use config::{Config, Environment, File, FileFormat};
+use ipnet::IpNet;
+use jiff::{Span, SpanRelativeTo};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+const DEFAULTS: &str = include_str!("../config/default.toml");
+
+#[derive(Debug, thiserror::Error)]
+#[error("bad settings: {0}")]
+pub struct Error(String);
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub server: Server,
+    pub log: Log,
+    pub database: Database,
+    pub storage: Storage,
+    pub jobs: Jobs,
+    pub webhooks: Webhooks,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Server {
+    pub listen: SocketAddr,
+    pub data_dir: PathBuf,
+    pub role: Role,
+    #[serde(deserialize_with = "list")]
+    pub allowed_hosts: Vec<String>,
+    #[serde(deserialize_with = "duration")]
+    pub header_timeout: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub body_timeout: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub shutdown_timeout: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Answer requests and run jobs
+    All,
+    /// Answer requests
+    Api,
+    /// Run jobs and send webhooks
+    Worker,
+}
+
+impl Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.to_possible_value().expect("no role is hidden").get_name())
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Log {
+    pub format: LogFormat,
+    pub filter: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Auto,
+    Text,
+    Json,
+}
+
+/// Not `Debug`: the URL holds a password.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Database {
+    pub url: Option<String>,
+    pub max_connections: NonZeroU32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Storage {
+    pub url: Option<String>,
+    pub reserved_space: ByteSize,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Jobs {
+    pub concurrency: NonZeroUsize,
+    pub small_concurrency: NonZeroUsize,
+    pub small_memory: ByteSize,
+    pub memory: Option<ByteSize>,
+    pub max_queued: u32,
+    pub max_queued_per_tenant: u32,
+    pub max_attempts: NonZeroU32,
+    #[serde(deserialize_with = "duration")]
+    pub lease: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub shutdown_grace: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub storage_patience: Duration,
+    #[serde(default, deserialize_with = "optional_duration")]
+    pub retention: Option<Duration>,
+    pub cache: ByteSize,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Webhooks {
+    #[serde(deserialize_with = "list")]
+    pub allowed_networks: Vec<IpNet>,
+    #[serde(deserialize_with = "duration")]
+    pub timeout: Duration,
+    #[serde(deserialize_with = "durations")]
+    pub retry_delays: Vec<Duration>,
+}
+
+impl Settings {
+    /// `flags` are pairs such as `("server.listen", "127.0.0.1:9000")`.
+    pub fn load(file: Option<&Path>, flags: &[(&str, String)]) -> Result<Self, Error> {
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        Self::layered(file, variables, flags).map_err(|error| Error(error.to_string()))
+    }
+
+    fn layered(
+        file: Option<&Path>,
+        variables: impl IntoIterator<Item = (String, String)>,
+        flags: &[(&str, String)],
+    ) -> Result<Self, config::ConfigError> {
+        let mut layers = Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml));
+        if let Some(file) = file {
+            layers = layers.add_source(File::from(file).format(FileFormat::Toml));
+        }
+        // Other variables share the prefix, such as the RELABEL_PORT that Kubernetes sets for a service.
+        let variables = variables.into_iter().filter(|(name, _)| name.contains("__")).collect();
+        let environment = Environment::with_prefix("RELABEL").prefix_separator("_").separator("__");
+        layers = layers.add_source(environment.ignore_empty(true).source(Some(variables)));
+        for (key, value) in flags {
+            layers = layers.set_override(key, value.as_str())?;
+        }
+        layers.build()?.try_deserialize()
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::layered(None, [], &[]).expect("config/default.toml is complete")
+    }
+}
+
+/// A duration as the settings write it.
+struct Written(Duration);
+
+impl FromStr for Written {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let signed = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        match signed {
+            Ok(signed) if signed.is_positive() => Ok(Self(signed.unsigned_abs())),
+            _ => Err(format!("{text:?} is not a duration above zero, such as \"500ms\", \"30s\", \"5m\" or \"30d\"")),
+        }
+    }
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    String::deserialize(deserializer)?.parse().map(|Written(duration)| duration).map_err(D::Error::custom)
+}
+
+fn optional_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    duration(deserializer).map(Some)
+}
+
+fn durations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Duration>, D::Error> {
+    Ok(list(deserializer)?.into_iter().map(|Written(duration)| duration).collect())
+}
+
+/// A TOML list, or a variable's items between commas.
+fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a list of strings")]
+    enum List {
+        Items(Vec<String>),
+        Joined(String),
+    }
+    let items = match List::deserialize(deserializer)? {
+        List::Items(items) => items,
+        List::Joined(text) => text.split(',').map(str::to_owned).collect(),
+    };
+    items.iter().map(|item| item.trim().parse().map_err(D::Error::custom)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(file: &str, variables: &[(&str, &str)], flags: &[(&str, String)]) -> Result<Settings, String> {
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        std::fs::write(&path, file).unwrap();
+        let variables = variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()));
+        Settings::layered(Some(&path), variables, flags).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn flags_beat_variables_which_beat_the_file() {
+        let file = "[jobs]\nmax_queued = 1\nmax_attempts = 7\nretention = '30d'\n[server]\nrole = 'api'";
+        let variables = [("RELABEL_JOBS__MAX_QUEUED", "2"), ("RELABEL_SERVER__ROLE", "all"), ("RELABEL_PORT", "x")];
+        let settings = load(file, &variables, &[("server.role", Role::Worker.to_string())]).unwrap();
+        assert_eq!((settings.jobs.max_attempts.get(), settings.jobs.max_queued), (7, 2));
+        assert_eq!(settings.server.role, Role::Worker);
+        assert_eq!(settings.jobs.retention, Some(Duration::from_hours(30 * 24)));
+    }
+
+    #[test]
+    fn variables_carry_lists_and_sizes() {
+        let variables =
+            [("RELABEL_WEBHOOKS__ALLOWED_NETWORKS", "10.0.0.0/8, ::1/128"), ("RELABEL_JOBS__MEMORY", "2 GiB")];
+        let settings = load("", &variables, &[]).unwrap();
+        assert_eq!(settings.webhooks.allowed_networks.len(), 2);
+        assert_eq!(settings.jobs.memory, Some(ByteSize::gib(2)));
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (variable, value, named) in [
+            ("RELABEL_JOBS__RETENSION", "1d", "retension"),
+            ("RELABEL_JOBS__RETENTION", "0s", "jobs.retention"),
+            ("RELABEL_JOBS__LEASE", "30", "jobs.lease"),
+            ("RELABEL_JOBS__CONCURRENCY", "0", "jobs.concurrency"),
+        ] {
+            let error = load("", &[(variable, value)], &[]).err().unwrap();
+            assert!(error.contains(named), "{error}");
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The connections, and the few places where SQLite and PostgreSQL differ. Every query is written once, for both.
+
+use std::fs::DirBuilder;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions, AnyRow};
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Row, Transaction};
+
+use super::record::JOB_COLUMNS;
+use super::{Error, Result};
+use crate::settings::Settings;
+
+/// How long a caller waits for a connection, or for another process's lock on SQLite.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// A statement that takes this long is on a connection that died without a word.
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(super) type Statement = sqlx::query::Query<'static, Any, AnyArguments>;
+
+pub(super) struct Dialect {
+    /// Run on each new connection.
+    setup: &'static str,
+    begin: &'static str,
+    /// Unix milliseconds by the database's clock, the only one that all machines share.
+    now: &'static str,
+    skip_locked: &'static str,
+    /// Makes the transaction the only one that migrates.
+    pub lock_schema: Option<&'static str>,
+    /// Removes what deleted rows left in the database's files. Its first column is 0 on success.
+    scrub: Option<&'static str>,
+}
+
+const SQLITE: Dialect = Dialect {
+    setup: "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
+    begin: "BEGIN IMMEDIATE",
+    now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+    skip_locked: "",
+    lock_schema: None,
+    scrub: Some("PRAGMA wal_checkpoint(TRUNCATE)"),
+};
+
+const POSTGRES: Dialect = Dialect {
+    setup: "SET client_min_messages = warning",
+    // A process that freezes inside a transaction must not keep its rows locked.
+    begin: "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'",
+    now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
+    skip_locked: "FOR UPDATE SKIP LOCKED",
+    lock_schema: Some("SELECT 1 FROM pg_advisory_xact_lock(hashtext('relabel schema'))"),
+    scrub: None,
+};
+
+#[derive(Clone)]
+pub struct Database {
+    readers: AnyPool,
+    /// On SQLite a single connection, so that writers queue here instead of sleeping on the file's lock.
+    writers: AnyPool,
+    pub(super) dialect: &'static Dialect,
+}
+
+impl Database {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let (dialect, options) = match &settings.database.url {
+            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+                (&POSTGRES, url.parse::<AnyConnectOptions>()?)
+            }
+            Some(_) => return Err(Error::Unusable("database.url must begin with postgres://, or be unset".into())),
+            None => {
+                let file = create_private_folder(&settings.server.data_dir)?.join("relabel.db");
+                // The whole path is escaped, since a folder's name may hold `%` or `?`.
+                let escaped: String = file.as_os_str().as_encoded_bytes().iter().map(|b| format!("%{b:02X}")).collect();
+                (&SQLITE, format!("sqlite:{escaped}?mode=rwc").parse()?)
+            }
+        };
+        let options = options.disable_statement_logging();
+        let first = first_connection(&options, dialect).await?;
+
+        let embedded = settings.database.url.is_none();
+        let pool = |size| {
+            AnyPoolOptions::new()
+                .max_connections(size)
+                .acquire_timeout(BUSY_TIMEOUT)
+                .test_before_acquire(!embedded)
+                .after_connect(move |connection, _| Box::pin(set_up(connection, dialect)))
+                .connect_lazy_with(options.clone())
+        };
+        let readers = pool(settings.database.max_connections.get());
+        let writers = if embedded { pool(1) } else { readers.clone() };
+        let database = Self { readers, writers, dialect };
+        database.migrate().await?;
+        first.close().await?;
+        Ok(database)
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.read(self.sql("SELECT 1 FROM installation")).await.map(drop)
+    }
+
+    /// Leaves no byte of a deleted row in SQLite's log. Its free pages are zeroed as they are freed.
+    pub async fn scrub(&self) -> Result<()> {
+        let Some(scrub) = self.dialect.scrub else { return Ok(()) };
+        let deadline = Instant::now() + BUSY_TIMEOUT;
+        while self.write(self.sql(scrub)).await?[0].try_get::<i64, _>(0)? != 0 {
+            if Instant::now() > deadline {
+                return Err(io::Error::new(ErrorKind::ResourceBusy, "another program holds the database open").into());
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Ok(())
+    }
+
+    /// Fills in `{now}`, `{skip_locked}` and `{job}`, the columns of a job. Values are only ever bound.
+    pub(super) fn sql(&self, template: &str) -> Statement {
+        let text = template.replace("{now}", self.dialect.now).replace("{skip_locked}", self.dialect.skip_locked);
+        sqlx::query(AssertSqlSafe(text.replace("{job}", JOB_COLUMNS)))
+    }
+
+    pub(super) async fn read(&self, statement: Statement) -> Result<Vec<AnyRow>> {
+        in_time(statement.fetch_all(&self.readers)).await
+    }
+
+    /// Reads every returned row, because SQLite reports a failed commit only after the last.
+    pub(super) async fn write(&self, statement: Statement) -> Result<Vec<AnyRow>> {
+        in_time(statement.fetch_all(&self.writers)).await
+    }
+
+    pub(super) async fn begin(&self) -> Result<Transaction<'static, Any>> {
+        in_time(self.writers.begin_with(self.dialect.begin)).await
+    }
+}
+
+pub(super) async fn in_time<T>(work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    let timed_out = |_| Err(sqlx::Error::Io(ErrorKind::TimedOut.into()));
+    Ok(tokio::time::timeout(STATEMENT_TIMEOUT, work).await.unwrap_or_else(timed_out)?)
+}
+
+pub(super) fn milliseconds(duration: Duration) -> i64 {
+    duration.as_millis() as i64
+}
+
+/// Creates a folder that only its owner can read, and gives its absolute path.
+pub(super) fn create_private_folder(path: &Path) -> Result<std::path::PathBuf> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path).and_then(|()| path.canonicalize());
+    created.map_err(|error| Error::Unusable(format!("cannot create the folder {}: {error}", path.display())))
+}
+
+async fn set_up(connection: &mut AnyConnection, dialect: &Dialect) -> sqlx::Result<()> {
+    sqlx::raw_sql(dialect.setup).execute(connection).await.map(drop)
+}
+
+/// A pool reports every failure to connect as a time-out, so the first connection is made without one.
+async fn first_connection(options: &AnyConnectOptions, dialect: &Dialect) -> Result<AnyConnection> {
+    const SQLITE_BUSY: &str = "5";
+    let deadline = Instant::now() + BUSY_TIMEOUT;
+    let mut connection = in_time(options.connect()).await?;
+    loop {
+        match in_time(set_up(&mut connection, dialect)).await {
+            // SQLite does not wait when two processes switch a new file to WAL together.
+            Err(error) if error.database_code().as_deref() == Some(SQLITE_BUSY) && Instant::now() < deadline => {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            result => return result.map(|()| connection),
+        }
+    }
+}

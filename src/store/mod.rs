@@ -1,0 +1,24 @@
+//! Where jobs are kept: a SQL queue on SQLite or PostgreSQL, and blobs on a local disk or S3.
+//!
+//! It knows nothing of classifiers: a job's description and outcome are opaque text, and its blobs are bytes.
+
+mod api_keys;
+mod blobs;
+mod database;
+mod error;
+mod leases;
+mod migrations;
+mod outbox;
+mod presence;
+mod queue;
+mod record;
+
+pub use api_keys::KeyRecord;
+pub use blobs::Blobs;
+pub use database::Database;
+pub use error::{Error, Result};
+pub use leases::{Claim, Ending, Lease};
+pub use outbox::{DueEvent, Verdict};
+pub use presence::Presence;
+pub use queue::{Backlog, NewJob, QueueLimits};
+pub use record::{Delivery, DeliveryStatus, JobRecord, Lane, Status};
