@@ -1,7 +1,12 @@
 //! The command line. A subcommand parses, calls and prints; its [`Failure`] decides the exit code.
 
+mod adapt;
 mod completions;
+mod evaluate;
 mod failure;
+mod input;
+mod output;
+mod progress_bar;
 
 use std::process::ExitCode;
 
@@ -29,12 +34,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Adapt(adapt::Arguments),
+    Evaluate(evaluate::Arguments),
     Completions(completions::Arguments),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Adapt(arguments) => adapt::run(arguments),
+        Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -1,0 +1,136 @@
+//! Why a batch was refused, in words that name the place, the field and the remedy.
+
+use std::fmt::Display;
+use std::io;
+
+/// A refusal lists this many faulty documents; reading stops once it has them.
+const FAULTS_SHOWN: usize = 5;
+/// The most characters of a user's value, and the most names, that a message repeats.
+const QUOTED_CHARACTERS: usize = 60;
+const NAMES_SHOWN: usize = 30;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// One of [`ERROR_CODES`].
+    pub code: &'static str,
+    pub detail: String,
+    /// A table's header, if a choice of columns would mend the error.
+    pub columns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Past one of the [`super::Limits`].
+    TooLarge,
+    /// In a format or compression that there is no reader for.
+    Unsupported,
+    /// Not the format that it claims to be.
+    Malformed,
+    /// Well formed, but not a batch that can be adapted.
+    Invalid,
+}
+
+macro_rules! codes {
+    ($($kind:ident: $($code:ident),+;)+) => {
+        pub const ERROR_CODES: &[&str] = &[$($(stringify!($code)),+),+];
+
+        impl Error {
+            $($(pub(super) fn $code(detail: impl Into<String>) -> Self {
+                Self { kind: ErrorKind::$kind, code: stringify!($code), detail: detail.into(), columns: Vec::new() }
+            })+)+
+        }
+    };
+}
+
+codes! {
+    TooLarge: body_too_large, too_many_documents, document_too_large, too_many_classes, too_many_scores,
+        nesting_too_deep;
+    Unsupported: unsupported_media_type, unsupported_encoding;
+    Malformed: unreadable_body, malformed_json, malformed_table;
+    Invalid: invalid_request, unknown_field, invalid_option, invalid_document, invalid_columns;
+}
+
+impl Error {
+    pub(super) fn at(mut self, place: impl Display) -> Self {
+        self.detail = format!("{place}: {}", self.detail);
+        self
+    }
+}
+
+/// Readers that enforce a limit pass their refusal up through the libraries that read from them.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(|cause| {
+            Self::unreadable_body(format!("the input is cut off or corrupt ({cause}); send it again, whole"))
+        })
+    }
+}
+
+/// The first few faulty documents, grouped by what is wrong with them.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Faults {
+    places_by_fault: Vec<(String, Vec<String>)>,
+    count: usize,
+}
+
+impl Faults {
+    /// Fails once there are enough to show, or at once if `error` is more than one document's fault.
+    pub fn add(&mut self, place: String, error: Error) -> Result<(), Error> {
+        if error.kind != ErrorKind::Invalid {
+            return Err(error.at(place));
+        }
+        match self.places_by_fault.iter_mut().find(|(fault, _)| *fault == error.detail) {
+            Some((_, places)) => places.push(place),
+            None => self.places_by_fault.push((error.detail, vec![place])),
+        }
+        self.count += 1;
+        if self.count < FAULTS_SHOWN { Ok(()) } else { self.check() }
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        if self.count == 0 {
+            return Ok(());
+        }
+        let faults = self.places_by_fault.iter().map(|(fault, places)| format!("{}: {fault}.", places.join(", ")));
+        let more = (self.count >= FAULTS_SHOWN).then(|| "Later documents were not checked.".to_owned());
+        Err(Error::invalid_document(faults.chain(more).collect::<Vec<_>>().join(" ")))
+    }
+}
+
+/// A user's value, cut short and with its control characters escaped.
+pub(super) fn quoted(value: &str) -> String {
+    let mut shown: String = value.chars().take(QUOTED_CHARACTERS).collect();
+    if shown.len() < value.len() {
+        shown.push('…');
+    }
+    serde_json::Value::String(shown).to_string()
+}
+
+pub(super) fn quoted_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(NAMES_SHOWN).map(|name| quoted(name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Refuses `name`, pointing to the nearest of the `known` names.
+pub(super) fn unknown_name(what: &str, name: &str, known: &[&str]) -> Error {
+    let typed: String = name.to_lowercase().chars().take(QUOTED_CHARACTERS).collect();
+    let likeness = |known: &str| strsim::jaro_winkler(&typed, known);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");
+    Error::unknown_field(format!(
+        "unknown {what} {}; did you mean `{nearest}`? The known ones are {}",
+        quoted(name),
+        known.join(", ")
+    ))
+}

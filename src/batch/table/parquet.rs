@@ -1,0 +1,182 @@
+//! Parquet files, read through Arrow. Lists, structs and maps become JSON's lists and objects.
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{
+    Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array,
+};
+use arrow_schema::DataType;
+use base64::Engine;
+use bytes::Bytes;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::{ArrowBinaryType, ArrowStringType};
+use parquet::file::metadata::ParquetMetaData;
+
+use super::RowFeed;
+use crate::batch::error::quoted;
+use crate::batch::feed::Place;
+use crate::batch::tape::{Mark, Node};
+use crate::batch::{Error, Limits};
+
+const ROWS_AT_A_TIME: usize = 512;
+
+/// Returns the file, from which the table can be written back with its own types.
+pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<Bytes, Error> {
+    // The library panics on some corrupt files.
+    catch_unwind(AssertUnwindSafe(|| read(file.clone(), rows))).unwrap_or_else(|_| Err(unreadable("it is corrupt")))?;
+    Ok(file)
+}
+
+fn unreadable(cause: impl Display) -> Error {
+    Error::malformed_table(format!(
+        "the Parquet file cannot be read ({}); send it whole, compressed with snappy, zstd, gzip or lz4",
+        quoted(&cause.to_string())
+    ))
+}
+
+fn read(file: Bytes, rows: &mut RowFeed) -> Result<(), Error> {
+    // Views share a dictionary's strings, so a string that fills a million cells is not copied before it is counted.
+    let options = ArrowReaderOptions::new()
+        .with_arrow_string_type(Some(ArrowStringType::Utf8View))
+        .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
+    let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options).map_err(unreadable)?;
+    check_declared_size(builder.metadata(), rows.limits)?;
+    let header = rows.begin();
+    builder.schema().fields().iter().try_for_each(|field| rows.cell(header, Node::Text(field.name())))?;
+    rows.end(Place::Row(0), header)?;
+    let mut number = 0;
+    for batch in builder.with_batch_size(ROWS_AT_A_TIME).build().map_err(unreadable)? {
+        let batch = batch.map_err(unreadable)?;
+        for index in 0..batch.num_rows() {
+            number += 1;
+            let (place, row) = (Place::Row(number), rows.begin());
+            let mut cells = CellWriter { rows, row };
+            batch
+                .columns()
+                .iter()
+                .try_for_each(|column| cells.push(column, index, 1))
+                .map_err(|error| error.at(place))?;
+            rows.end(place, row)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_declared_size(metadata: &ParquetMetaData, limits: &Limits) -> Result<(), Error> {
+    limits.check_documents(metadata.file_metadata().num_rows().max(0) as usize)?;
+    let columns = metadata.row_groups().iter().flat_map(|group| group.columns());
+    // A run of equal values takes a few bytes in the file, and at least four for each once it is decoded.
+    let sizes =
+        columns.map(|column| column.uncompressed_size().max(column.num_values().saturating_mul(4)).max(0) as u64);
+    limits.check_body(sizes.fold(0, u64::saturating_add))
+}
+
+struct CellWriter<'a, 'b, 'c> {
+    rows: &'a mut RowFeed<'b, 'c>,
+    row: Mark,
+}
+
+impl CellWriter<'_, '_, '_> {
+    fn push(&mut self, array: &dyn Array, index: usize, depth: usize) -> Result<(), Error> {
+        self.rows.limits.check_nesting(depth)?;
+        let mut cell = |node: Node| self.rows.cell(self.row, node);
+        let base64 = |bytes| base64::engine::general_purpose::STANDARD.encode(bytes);
+        match array.data_type() {
+            _ if array.is_null(index) => cell(Node::Null),
+            DataType::Utf8View => cell(Node::Text(array.as_string_view().value(index))),
+            DataType::Utf8 => cell(Node::Text(array.as_string::<i32>().value(index))),
+            DataType::LargeUtf8 => cell(Node::Text(array.as_string::<i64>().value(index))),
+            DataType::Float64 => cell(Node::Number(value::<Float64Type>(array, index))),
+            DataType::Float32 => cell(Node::Number(value::<Float32Type>(array, index).into())),
+            DataType::Float16 => cell(Node::Number(value::<Float16Type>(array, index).into())),
+            DataType::Boolean => cell(Node::Bool(array.as_boolean().value(index))),
+            DataType::Decimal32(..) => {
+                cell(Node::Numeral(&array.as_primitive::<Decimal32Type>().value_as_string(index)))
+            }
+            DataType::Decimal64(..) => {
+                cell(Node::Numeral(&array.as_primitive::<Decimal64Type>().value_as_string(index)))
+            }
+            DataType::Decimal128(..) => {
+                cell(Node::Numeral(&array.as_primitive::<Decimal128Type>().value_as_string(index)))
+            }
+            DataType::Decimal256(..) => {
+                cell(Node::Numeral(&array.as_primitive::<Decimal256Type>().value_as_string(index)))
+            }
+            // Older writers store text as plain bytes.
+            DataType::BinaryView => match array.as_binary_view().value(index) {
+                bytes if let Ok(text) = str::from_utf8(bytes) => cell(Node::Text(text)),
+                bytes => cell(Node::Text(&base64(bytes))),
+            },
+            DataType::FixedSizeBinary(_) => match array.as_fixed_size_binary().value(index) {
+                bytes if let Ok(id) = uuid::Uuid::from_slice(bytes) => cell(Node::Text(&id.to_string())),
+                bytes => cell(Node::Text(&base64(bytes))),
+            },
+            DataType::List(_) => self.list(&array.as_list::<i32>().value(index), depth),
+            DataType::LargeList(_) => self.list(&array.as_list::<i64>().value(index), depth),
+            DataType::FixedSizeList(..) => self.list(&array.as_fixed_size_list().value(index), depth),
+            DataType::Struct(fields) => {
+                let object = self.rows.feed.tape().open();
+                for (field, column) in fields.iter().zip(array.as_struct().columns()) {
+                    self.rows.cell(self.row, Node::Text(field.name()))?;
+                    self.push(column, index, depth + 1)?;
+                }
+                self.rows.feed.tape().close_object(object);
+                Ok(())
+            }
+            DataType::Map(..) => self.map(&array.as_map().value(index), depth),
+            DataType::Dictionary(..) => downcast_dictionary_array!(
+                array => self.push(array.values(), array.key(index).unwrap_or_default(), depth),
+                _ => unreachable!("it is a dictionary")
+            ),
+            kind if kind.is_integer() => downcast_integer_array!(
+                array => match i64::try_from(i128::from(array.value(index))) {
+                    Ok(value) => cell(Node::Integer(value)),
+                    Err(_) => cell(Node::Numeral(&array.value(index).to_string())),
+                },
+                _ => unreachable!("it is an integer")
+            ),
+            _ => cell(iso_date(array, index).as_deref().map_or(Node::Null, Node::Date)),
+        }
+    }
+
+    fn list(&mut self, items: &dyn Array, depth: usize) -> Result<(), Error> {
+        let list = self.rows.feed.tape().open();
+        (0..items.len()).try_for_each(|index| self.push(items, index, depth + 1))?;
+        self.rows.feed.tape().close_list(list);
+        Ok(())
+    }
+
+    fn map(&mut self, entries: &arrow_array::StructArray, depth: usize) -> Result<(), Error> {
+        let object = self.rows.feed.tape().open();
+        for index in 0..entries.len() {
+            // A key may be of any type, and an object's must be text.
+            let key = self.rows.feed.tape().mark();
+            self.push(entries.column(0), index, depth + 1)?;
+            let name = self.rows.feed.tape().node(key).text().unwrap_or_default().into_owned();
+            self.rows.feed.tape().rewind(key);
+            self.rows.cell(self.row, Node::Text(&name))?;
+            self.push(entries.column(1), index, depth + 1)?;
+        }
+        self.rows.feed.tape().close_object(object);
+        Ok(())
+    }
+}
+
+fn value<T: ArrowPrimitiveType>(array: &dyn Array, index: usize) -> T::Native {
+    array.as_primitive::<T>().value(index)
+}
+
+/// A moment with a time zone is given in UTC.
+fn iso_date(array: &dyn Array, index: usize) -> Option<String> {
+    downcast_temporal_array!(
+        array => match array.data_type() {
+            DataType::Date32 | DataType::Date64 => array.value_as_date(index).map(|date| date.to_string()),
+            DataType::Time32(_) | DataType::Time64(_) => array.value_as_time(index).map(|time| time.to_string()),
+            _ => array.value_as_datetime(index).map(|moment| moment.to_string()),
+        },
+        _ => None
+    )
+}

@@ -1,0 +1,136 @@
+//! Workbooks, read a cell at a time.
+
+use std::fmt::Display;
+use std::io::{self, Cursor, Read};
+
+use bytes::Bytes;
+use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::{RowFeed, probe};
+use crate::batch::error::{quoted, quoted_list};
+use crate::batch::feed::{Place, SAMPLE_RECORDS};
+use crate::batch::request::ColumnChoice;
+use crate::batch::tape::Node;
+use crate::batch::{Error, Limits};
+
+/// Deflate expands its input by no more than this.
+const GREATEST_EXPANSION: u64 = 1032;
+
+type Workbook = Xlsx<Cursor<Bytes>>;
+
+/// Returns the name of the sheet that it read.
+pub(super) fn parse(file: Bytes, choice: &ColumnChoice, rows: &mut RowFeed) -> Result<String, Error> {
+    check_expansion(&file, rows.limits)?;
+    let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
+    let sheet = choose_sheet(&mut workbook, choice, rows.limits)?;
+    read_sheet(&mut workbook, &sheet, usize::MAX, rows)?;
+    Ok(sheet)
+}
+
+fn unreadable(cause: impl Display) -> Error {
+    Error::malformed_table(format!(
+        "the workbook cannot be read ({}); save it as .xlsx without a password, and send it whole",
+        quoted(&cause.to_string())
+    ))
+}
+
+/// The library holds a workbook's shared strings in memory, so their size is checked before it opens them. An
+/// archive may understate it, and only inflating shows the truth.
+fn check_expansion(file: &[u8], limits: &Limits) -> Result<(), Error> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
+    limits.check_body(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
+    if file.len() as u64 * GREATEST_EXPANSION <= limits.body_bytes {
+        return Ok(());
+    }
+    let mut bytes = 0;
+    for index in 0..archive.len() {
+        let mut entry = archive.by_index(index).map_err(unreadable)?.take(limits.body_bytes - bytes + 1);
+        bytes += io::copy(&mut entry, &mut io::sink()).map_err(unreadable)?;
+        limits.check_body(bytes)?;
+    }
+    Ok(())
+}
+
+fn choose_sheet(workbook: &mut Workbook, choice: &ColumnChoice, limits: &Limits) -> Result<String, Error> {
+    let all = workbook.sheet_names();
+    let refusal = |fault: String| Error::invalid_request(format!("{fault}. The sheets are {}", quoted_list(&all)));
+    if let Some(chosen) = &choice.sheet {
+        let found = all.iter().find(|name| name.trim().to_lowercase() == chosen.trim().to_lowercase());
+        return found
+            .cloned()
+            .ok_or_else(|| refusal(format!("`sheet` names {}, which is not a sheet", quoted(chosen))));
+    }
+    let shown = workbook.sheets_metadata().iter();
+    let shown = shown.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
+    let shown: Vec<_> = shown.map(|sheet| sheet.name.clone()).collect();
+    if let [only] = &shown[..] {
+        return Ok(only.clone());
+    }
+    let likeness = |name: &String| {
+        probe(choice, limits, |rows| read_sheet(workbook, name, SAMPLE_RECORDS, rows)).map(|header| header.likeness)
+    };
+    let sheets: Vec<_> = shown.iter().zip(shown.iter().map(likeness)).collect();
+    let with_texts = sheets.iter().filter(|(_, likeness)| likeness.is_some_and(|likeness| likeness.has_content));
+    if with_texts.clone().count() > 1 {
+        let names = quoted_list(with_texts.map(|(name, _)| name));
+        return Err(refusal(format!("each of {names} holds a table with texts; choose one with `sheet`")));
+    }
+    let likeliest = sheets.into_iter().min_by_key(|&(_, likeness)| std::cmp::Reverse(likeness));
+    likeliest
+        .map(|(name, _)| name.clone())
+        .ok_or_else(|| refusal("no sheet is visible; choose one with `sheet`".into()))
+}
+
+/// Reads at most `most` rows that have a value.
+fn read_sheet(workbook: &mut Workbook, name: &str, most: usize, rows: &mut RowFeed) -> Result<(), Error> {
+    let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
+    let mut next_filled = || loop {
+        match cells.next_cell().map_err(unreadable)? {
+            Some(cell) if *cell.get_value() == DataRef::Empty => {}
+            other => return Ok::<_, Error>(other),
+        }
+    };
+    let mut next = next_filled()?;
+    for _ in 0..most {
+        let Some(number) = next.as_ref().map(|cell| cell.get_position().0) else { break };
+        let (place, row, mut width) = (Place::Row(number.saturating_add(1)), rows.begin(), 0);
+        while let Some(cell) = next.take_if(|cell| cell.get_position().0 == number) {
+            let column = cell.get_position().1;
+            if column < width {
+                return Err(unreadable("cells are out of order").at(place));
+            }
+            let mut push = |node: Node| rows.cell(row, node).map_err(|error| error.at(place));
+            (width..column).try_for_each(|_| push(Node::Null))?;
+            width = column.saturating_add(1);
+            match cell.get_value() {
+                DataRef::Int(value) => push(Node::Integer(*value)),
+                DataRef::Float(value) if value.fract() == 0.0 && value.abs() < 1e18 => {
+                    push(Node::Integer(*value as i64))
+                }
+                DataRef::Float(value) => push(Node::Number(*value)),
+                DataRef::SharedString(text) => push(Node::Text(text)),
+                DataRef::String(text) | DataRef::DurationIso(text) => push(Node::Text(text)),
+                DataRef::Bool(value) => push(Node::Bool(*value)),
+                DataRef::DateTime(moment) => {
+                    push(iso_date(moment).as_deref().map_or(Node::Number(moment.as_f64()), Node::Date))
+                }
+                DataRef::DateTimeIso(text) => push(Node::Date(text)),
+                DataRef::Error(error) => push(Node::Text(&error.to_string())),
+                DataRef::Empty => push(Node::Null),
+            }?;
+            next = next_filled()?;
+        }
+        rows.end(place, row)?;
+    }
+    Ok(())
+}
+
+fn iso_date(moment: &ExcelDateTime) -> Option<String> {
+    let days = moment.as_f64();
+    let exact = moment.as_datetime().filter(|_| moment.is_datetime())?;
+    Some(match (days < 1.0, days.fract() == 0.0) {
+        (true, _) => exact.time().to_string(),
+        (false, true) => exact.date().to_string(),
+        (false, false) => exact.to_string(),
+    })
+}

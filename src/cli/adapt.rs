@@ -1,0 +1,107 @@
+//! `relabel adapt`: one job, from a file to a file, without a server.
+
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use super::input::Input;
+use super::output::Output;
+use super::progress_bar::ProgressBar;
+use crate::adapt;
+use crate::batch::{self, Format, Limits, Request};
+use crate::progress::Progress;
+
+/// Give a batch better labels, without a server
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  relabel adapt reviews.jsonl > results.jsonl
+  relabel adapt tickets.xlsx -o out.xlsx --text-column Description
+  relabel adapt tickets.csv -o out.csv --option min_change_confidence=0.8 --report report.json
+  relabel adapt new.csv --source labelled.csv")]
+pub struct Arguments {
+    /// Where to write the results, in the format that its extension names; a table keeps its own columns
+    /// [default: JSON Lines on standard output]
+    #[arg(long, short, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// The results' format, whatever the extension
+    #[arg(long, value_name = "FORMAT")]
+    output_format: Option<Format>,
+
+    /// Also write the report, as JSON: the words that moved, the steps taken and what to review first
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Check the batch and print how it was read, without adapting it
+    #[arg(long, conflicts_with_all = ["output", "output_format", "report"])]
+    validate_only: bool,
+
+    /// Print no summary
+    #[arg(long, short)]
+    quiet: bool,
+
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
+    let format = arguments.output_format.map_or_else(|| format_of(path), Ok)?;
+    check_distinct(&arguments)?;
+    let bar = ProgressBar::start();
+    let request = Request::default().keeping_table(format.is_table());
+    let submission = arguments.input.read(request, &Limits::default(), &bar)?;
+    let output = Output::create(path)?;
+    if arguments.validate_only {
+        bar.clear();
+        return output.write_json(&submission.reading);
+    }
+    let report = arguments.report.as_deref().map(Output::create).transpose()?;
+    let outcome = adapt::run(&submission.batch, &bar).map_err(Failure::input)?;
+    drop(submission.batch);
+
+    if arguments.output.is_some() {
+        bar.step("writing", 1.0)
+    } else {
+        bar.clear()
+    }
+    report.map(|report| report.write_json(&outcome.report)).transpose()?;
+    output.write(|mut stream| batch::write_file(&outcome.results, submission.table.as_ref(), format, &mut stream))?;
+    bar.clear();
+    outcome.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if !arguments.quiet {
+        let (count, summary) = (outcome.results.len(), outcome.summary);
+        match outcome.results.original_labels {
+            Some(_) => {
+                eprintln!("Changed {} of {count} labels ({:.1}%).", summary.changed, 100.0 * summary.changed_share)
+            }
+            None => eprintln!("Labelled {count} documents."),
+        }
+    }
+    Ok(())
+}
+
+fn format_of(path: &Path) -> Result<Format, Failure> {
+    let Some(name) = path.file_name().filter(|_| path.extension().is_some()) else { return Ok(Format::JsonLines) };
+    Format::from_file_name(&name.to_string_lossy()).ok_or_else(|| {
+        Failure::usage(format!(
+            "the extension of {} names no format; use .jsonl, .json, .csv, .tsv, .xlsx or .parquet, or --output-format",
+            path.display()
+        ))
+    })
+}
+
+/// Results do not hold everything that an input does, so none may take an input's place.
+fn check_distinct(arguments: &Arguments) -> Result<(), Failure> {
+    let resolved = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let is_file =
+        |path: &&PathBuf| *path != Path::new("-") && path.metadata().ok().is_none_or(|metadata| metadata.is_file());
+    let mut taken: Vec<_> = arguments.input.files().filter(is_file).map(resolved).collect();
+    for path in arguments.output.iter().chain(&arguments.report).filter(is_file) {
+        if taken.contains(&resolved(path)) {
+            return Err(Failure::usage(format!("{} would be overwritten; write to another file", path.display())));
+        }
+        taken.push(resolved(path));
+    }
+    Ok(())
+}

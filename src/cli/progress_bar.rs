@@ -1,0 +1,49 @@
+//! A job's progress on standard error, drawn only if that is a terminal.
+
+use std::io::{IsTerminal, Read};
+use std::time::Duration;
+
+use indicatif::{ProgressFinish, ProgressStyle};
+
+use crate::progress::Progress;
+
+const STEPS: u64 = 1000;
+
+pub struct ProgressBar(indicatif::ProgressBar);
+
+impl ProgressBar {
+    pub fn start() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {msg:24!} [{bar:30}] {percent:>3}% {elapsed}");
+        let style = style.expect("the template is valid").progress_chars("=> ");
+        let bar = indicatif::ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
+        if std::io::stderr().is_terminal() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Self(bar)
+    }
+
+    /// Follows the reading of a file.
+    pub fn reading<R: Read>(&self, file: R, length: Option<u64>) -> impl Read + use<R> {
+        self.0.set_message("reading");
+        self.0.set_position(0);
+        self.0.set_length(length.unwrap_or(u64::MAX));
+        self.0.wrap_read(file)
+    }
+
+    /// Makes way for output.
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl Progress for ProgressBar {
+    fn step(&self, name: &'static str, fraction: f32) {
+        self.0.set_message(name);
+        self.0.set_length(STEPS);
+        self.0.set_position((fraction * STEPS as f32) as u64);
+    }
+
+    fn is_canceled(&self) -> bool {
+        false
+    }
+}
