@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Functions for the scripts that install things.
+
+have() {
+  for program in "$@"; do command -v "$program" >/dev/null || return 1; done
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages that are missing.
+apt_install() {
+  [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" = $# ] && return
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# Installs a conda-forge package under target/, unless it is there already, and puts its programs on PATH.
+conda_install() {
+  local prefix="$PWD/target/conda/$1"
+  if ! have micromamba; then
+    echo "This check needs micromamba, to install $1: see https://mamba.readthedocs.io" >&2
+    return 1
+  fi
+  [ -d "$prefix/bin" ] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1"
+  export PATH="$PATH:$prefix/bin"
+}
