@@ -1,6 +1,7 @@
 //! From a [`Batch`] to an [`Outcome`]: the methods, and what is done before and after each of them.
 
 mod batch;
+mod gain_interval;
 mod memory;
 mod model;
 mod options;
@@ -10,11 +11,13 @@ mod rules;
 mod run;
 mod sample;
 mod softmax;
+pub mod spot_check;
 mod tpa;
 mod verdicts;
 mod word_weights;
 
 pub use batch::{Batch, BlackBox, Documents, SourceDocuments};
+pub use gain_interval::gain_interval;
 pub use memory::estimated_memory;
 pub use model::{Expected, Model};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
