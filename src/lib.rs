@@ -3,6 +3,7 @@
 //! `ARCHITECTURE.md` describes the modules and the one direction in which they import each other.
 
 pub mod adapt;
+pub mod api;
 pub mod batch;
 pub mod cli;
 pub mod denoise;
@@ -11,3 +12,4 @@ pub mod jobs;
 pub mod progress;
 pub mod settings;
 pub mod store;
+pub mod web;

@@ -17,6 +17,8 @@ use jiff::{Span, SpanRelativeTo};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use crate::batch::Limits;
+
 const DEFAULTS: &str = include_str!("../config/default.toml");
 
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +34,7 @@ pub struct Settings {
     pub storage: Storage,
     pub jobs: Jobs,
     pub webhooks: Webhooks,
+    pub limits: Limits,
 }
 
 #[derive(Debug, Clone, Deserialize)]

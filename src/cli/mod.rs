@@ -5,8 +5,12 @@ mod completions;
 mod evaluate;
 mod failure;
 mod input;
+mod keys;
+mod logging;
 mod output;
 mod progress_bar;
+mod serve;
+mod settings_flags;
 
 use std::process::ExitCode;
 
@@ -34,16 +38,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(serve::Arguments),
     Adapt(adapt::Arguments),
     Evaluate(evaluate::Arguments),
+    Keys(keys::Arguments),
     Completions(completions::Arguments),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Adapt(arguments) => adapt::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
+        Command::Keys(arguments) => keys::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -1,0 +1,2336 @@
+openapi: 3.1.0
+info:
+  title: relabel
+  description: Makes a text classifier more accurate on your documents, without retraining it and without labels. Submit a batch with the classifier's scores, follow the job, and collect better labels.
+  version: 0.1.0
+servers:
+- url: http://127.0.0.1:8080
+paths:
+  /v1/jobs:
+    get:
+      tags:
+      - Jobs
+      summary: List jobs
+      operationId: list_jobs
+      parameters:
+      - name: status
+        in: query
+        description: Only the jobs in this state.
+        required: false
+        schema:
+          $ref: '#/components/schemas/Status'
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most jobs on a page.
+        required: false
+        schema:
+          type: integer
+          default: 50
+          maximum: 200
+          minimum: 1
+      responses:
+        '200':
+          description: A page of jobs, the newest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobPage'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+    post:
+      tags:
+      - Jobs
+      summary: Submit a batch
+      description: |-
+        Checks the whole batch, stores it durably and queues it. The body is a JSON request, a file, or a form that holds
+        a file; beside a file, the other fields go in the query, where each option also goes by its own name. A body that
+        is not a form may have `Content-Encoding: gzip` or `zstd`.
+      operationId: submit_job
+      parameters:
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: 'Makes the request safe to send again: the same key and batch return the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[ -~]+$
+      - name: validate_only
+        in: query
+        description: Say how the batch was read, and make no job.
+        required: false
+        schema:
+          type: boolean
+      - name: method
+        in: query
+        description: '`auto`, `tpa`, `mda` or `mda-tr`.'
+        schema:
+          type: string
+      - name: classes
+        in: query
+        description: 'The classes, in the order of bare score arrays: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: options
+        in: query
+        description: The method's options, as a JSON object. Each may also be a parameter of its own.
+        schema:
+          type: string
+      - name: metadata
+        in: query
+        description: A JSON object that comes back with the job.
+        schema:
+          type: string
+      - name: webhook_url
+        in: query
+        description: Where to announce that the job has ended.
+        schema:
+          type: string
+      - name: text_column
+        in: query
+        description: The table's column of texts, if it is not named `text`.
+        schema:
+          type: string
+      - name: id_column
+        in: query
+        description: The table's column of ids, if it is not named `id`.
+        schema:
+          type: string
+      - name: score_columns
+        in: query
+        description: 'The table''s columns of scores: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: predicted_column
+        in: query
+        description: The table's column of the classifier's labels, if it is not named `predicted`.
+        schema:
+          type: string
+      - name: confidence_column
+        in: query
+        description: The table's column of those labels' confidence, if it is not named `confidence`.
+        schema:
+          type: string
+      - name: known_label_column
+        in: query
+        description: The table's column of confirmed labels, if it is not named `known_label`.
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The workbook's sheet, if more than one holds a batch.
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JobRequest'
+          application/vnd.apache.parquet:
+            schema:
+              $ref: '#/components/schemas/File'
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              $ref: '#/components/schemas/File'
+          application/x-ndjson:
+            schema:
+              $ref: '#/components/schemas/File'
+            example: |
+              {"text": "Snapped in a week.", "scores": {"negative": 0.45, "positive": 0.55}}
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/FileForm'
+          text/csv:
+            schema:
+              $ref: '#/components/schemas/File'
+            example: |
+              id,text,score_negative,score_positive
+              r-1,Snapped in a week.,0.45,0.55
+          text/tab-separated-values:
+            schema:
+              $ref: '#/components/schemas/File'
+        required: true
+      responses:
+        '200':
+          description: 'The job, if it ended within `Prefer: wait`; with `validate_only`, how the batch was read.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobOrReading'
+        '202':
+          description: The job is stored, and will not be lost.
+          headers:
+            Location:
+              schema:
+                type: string
+              description: Where to follow the job.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body arrived too slowly.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The request is past a limit, which the problem names.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's format or compression is not supported.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The batch is not valid, or the idempotency key was used for another.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '507':
+          description: The store is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - Jobs
+      summary: Follow a job
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: The job as it stands.
+          headers:
+            Retry-After:
+              schema:
+                type: integer
+                format: int32
+                minimum: 0
+              description: While the job is unfinished, the seconds until it is worth asking again.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+    delete:
+      tags:
+      - Jobs
+      summary: Delete a job
+      description: Stops the job if it is running, and erases it with its documents and results.
+      operationId: delete_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: The job is gone.
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/cancel:
+    post:
+      tags:
+      - Jobs
+      summary: Cancel a job
+      description: Its batch is kept, so that it can be retried.
+      operationId: cancel_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The canceled job.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has already ended.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/retry:
+    post:
+      tags:
+      - Jobs
+      summary: Retry a job
+      description: Queues a failed or canceled job again, under the same id and without another upload.
+      operationId: retry_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: 'The job ended within `Prefer: wait`.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The job is queued.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job is neither failed nor canceled.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/results:
+    get:
+      tags:
+      - Results
+      summary: Collect the results
+      description: |-
+        A row for each document, in the order sent. `Accept` chooses between JSON in pages, and every row in one stream
+        of JSON Lines or CSV.
+      operationId: list_results
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: changed
+        in: query
+        description: Only the rows whose label changed, or only the others.
+        required: false
+        schema:
+          type: boolean
+      - name: label
+        in: query
+        description: Only the rows with this label.
+        required: false
+        schema:
+          type: string
+      - name: original_label
+        in: query
+        description: Only the rows that had this label.
+        required: false
+        schema:
+          type: string
+      - name: top
+        in: query
+        description: Keep only this many of each row's best `scores`.
+        required: false
+        schema:
+          type: integer
+          minimum: 1
+      - name: limit
+        in: query
+        description: 'JSON: the most rows on a page. With `explain`, 20 by default and 100 at most.'
+        required: false
+        schema:
+          type: integer
+          default: 1000
+          maximum: 10000
+          minimum: 1
+      - name: cursor
+        in: query
+        description: 'JSON: the `next` of the page before.'
+        required: false
+        schema:
+          type: string
+      - name: explain
+        in: query
+        description: 'JSON: add each row''s `text`, `rival` and `words`, as the route for one result gives them.'
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: The rows.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ResultPage'
+            application/x-ndjson:
+              schema:
+                type: string
+            text/csv:
+              schema:
+                type: string
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '406':
+          description: '`Accept` names none of these formats.'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/results/{document}:
+    get:
+      tags:
+      - Results
+      summary: Explain one result
+      operationId: get_result
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: path
+        description: The document's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The row, with the document's text and the words that moved it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExplainedResult'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or no such document in it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/report:
+    get:
+      tags:
+      - Results
+      summary: Read the report
+      description: What moved between the classes and which words did it, the steps taken or declined, and what to review first.
+      operationId: get_report
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The report.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/predict:
+    post:
+      tags:
+      - Results
+      summary: Label later documents
+      description: |-
+        Answers at once, from what the job learned, and stores nothing. The classes, the kind of scores and the options
+        are the job's.
+      operationId: predict
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PredictRequest'
+        required: true
+      responses:
+        '200':
+          description: A row for each document, in the order sent.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body arrived too slowly.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The request is past a limit, which the problem names.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's format or compression is not supported.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The documents are not valid, or not of the job's kind.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/spot-check:
+    get:
+      tags:
+      - Spot check
+      summary: Draw a sample to check
+      description: |-
+        A random sample of the changed documents, for a person to pick the right label of each. Ask in the order given:
+        any first few of them are a random sample too.
+      operationId: get_sample
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: size
+        in: query
+        description: How many documents. A larger sample begins with the smaller one.
+        required: false
+        schema:
+          type: integer
+          default: 40
+          maximum: 500
+          minimum: 1
+      - name: seed
+        in: query
+        description: Another number draws another sample.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 0
+          minimum: 0
+      responses:
+        '200':
+          description: The sample; all the changed documents if there are no more.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Sample'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+    post:
+      tags:
+      - Spot check
+      summary: Estimate the gain
+      description: The gain in the whole batch's accuracy, with a 95% interval, from the answers on a sample. Nothing is stored.
+      operationId: estimate_gain
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Answers'
+        required: true
+      responses:
+        '200':
+          description: The estimate.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Estimate'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body arrived too slowly.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The request is past a limit, which the problem names.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's format or compression is not supported.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: An answer names no changed document, or no class.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/rerun:
+    post:
+      tags:
+      - Spot check
+      summary: Rerun with confirmed labels
+      description: |-
+        Makes a new job from this one's batch, options and metadata, with each answer as its document's `known_label`.
+        Any document may be answered. The new job has no webhook, and this job stays as it is.
+      operationId: rerun_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: 'Makes the request safe to send again: the same key and batch return the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[ -~]+$
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Answers'
+        required: true
+      responses:
+        '200':
+          description: 'The new job ended within `Prefer: wait`.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The new job is stored.
+          headers:
+            Location:
+              schema:
+                type: string
+              description: Where to follow the new job.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: A parameter or the body cannot be read.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: There is no key, and the request names another host or comes from another site's page.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The body arrived too slowly.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The request is past a limit, which the problem names.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's format or compression is not supported.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: An answer names no document, or no class.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          description: The service failed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The store does not answer; try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '507':
+          description: The store is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /healthz:
+    get:
+      tags:
+      - Operations
+      summary: Check that the process is alive
+      operationId: health
+      responses:
+        '200':
+          description: It is.
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: ok
+  /readyz:
+    get:
+      tags:
+      - Operations
+      summary: Check that the service can take work
+      operationId: readiness
+      responses:
+        '200':
+          description: Its store answers.
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: ok
+        '503':
+          description: Its store does not answer, or it is stopping.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /metrics:
+    get:
+      tags:
+      - Operations
+      summary: Read the metrics
+      operationId: metrics
+      responses:
+        '200':
+          description: This process's metrics, in Prometheus's text format.
+          content:
+            text/plain:
+              schema:
+                type: string
+components:
+  schemas:
+    Answer:
+      type: object
+      description: A person's word on one document.
+      required:
+      - id
+      - label
+      properties:
+        id:
+          description: The document's id, a string or a number, as it was sent.
+        label:
+          type:
+          - string
+          - 'null'
+          description: The right class; null for a document that neither of its two labels fits.
+      additionalProperties: false
+    Answers:
+      type: object
+      required:
+      - answers
+      properties:
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/Answer'
+      additionalProperties: false
+      examples:
+      - answers:
+        - id: r-1
+          label: negative
+    ClassReport:
+      type: object
+      required:
+      - class
+      - after
+      - words_up
+      - words_down
+      properties:
+        class:
+          type: string
+        before:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Documents that the black box put in the class; null without a black box.
+          minimum: 0
+        after:
+          type: integer
+          format: int64
+          minimum: 0
+        words_up:
+          type: array
+          items:
+            $ref: '#/components/schemas/WeightedWord'
+          description: The words that move a document toward the class, the strongest first.
+        words_down:
+          type: array
+          items:
+            $ref: '#/components/schemas/WeightedWord'
+          description: The words that move a document away from it.
+    Columns:
+      type: object
+      description: The columns of a table, and which were taken for what.
+      required:
+      - found
+      - scores
+      properties:
+        found:
+          type: array
+          items:
+            type: string
+          description: The whole header.
+        id:
+          type:
+          - string
+          - 'null'
+        text:
+          type:
+          - string
+          - 'null'
+        predicted:
+          type:
+          - string
+          - 'null'
+        confidence:
+          type:
+          - string
+          - 'null'
+        known_label:
+          type:
+          - string
+          - 'null'
+        scores:
+          type: array
+          items:
+            type: string
+    Content:
+      type: object
+      description: 'What a document says: `text` or `features`, a `vector`, or both.'
+      properties:
+        text:
+          type:
+          - string
+          - 'null'
+        features:
+          type:
+          - object
+          - 'null'
+          description: Weights by feature name, used as given.
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        vector:
+          oneOf:
+          - $ref: '#/components/schemas/Vector'
+          - type: 'null'
+    DeliveryStatus:
+      type: string
+      enum:
+      - pending
+      - delivered
+      - failed
+    Document:
+      allOf:
+      - $ref: '#/components/schemas/Content'
+      - type: object
+        properties:
+          id:
+            oneOf:
+            - $ref: '#/components/schemas/DocumentId'
+            - type: 'null'
+          scores:
+            oneOf:
+            - $ref: '#/components/schemas/Scores'
+            - type: 'null'
+          predicted:
+            oneOf:
+            - $ref: '#/components/schemas/Label'
+              description: The black box's label. Beside `scores`, it is the `original_label`.
+            - type: 'null'
+          confidence:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The black box's confidence in `predicted`.
+          sources:
+            type:
+            - object
+            - 'null'
+            description: The scores of several black boxes, by name.
+            additionalProperties:
+              $ref: '#/components/schemas/Scores'
+            propertyNames:
+              type: string
+          known_label:
+            oneOf:
+            - $ref: '#/components/schemas/Label'
+              description: A label that a person confirmed. It is kept, and it teaches the rest.
+            - type: 'null'
+      description: 'A document, with the black box''s word on it: `scores`, `predicted`, both, or `sources`. Other fields are ignored.'
+    DocumentId:
+      oneOf:
+      - type: string
+      - type: number
+        format: double
+      description: Unique in its batch, and returned as sent. By default, the document's position from 0.
+    Estimate:
+      type: object
+      description: The change in the whole batch's accuracy. A gain of 0.05 is five points.
+      required:
+      - gain
+      - low
+      - high
+      - fixed
+      - broken
+      - neither
+      - changed
+      properties:
+        gain:
+          type: number
+          format: double
+        low:
+          type: number
+          format: double
+          description: The lower end of a 95% interval.
+        high:
+          type: number
+          format: double
+          description: Its upper end.
+        fixed:
+          type: integer
+          format: int64
+          description: Answers that agree with the new label.
+          minimum: 0
+        broken:
+          type: integer
+          format: int64
+          description: Answers that agree with the original label.
+          minimum: 0
+        neither:
+          type: integer
+          format: int64
+          description: Answers that agree with neither.
+          minimum: 0
+        changed:
+          type: integer
+          format: int64
+          description: How many documents of the batch have a new label.
+          minimum: 0
+    Event:
+      type: object
+      description: The body of a webhook.
+      required:
+      - type
+      - timestamp
+      - data
+      properties:
+        type:
+          $ref: '#/components/schemas/EventType'
+        timestamp:
+          type: string
+          format: date-time
+        data:
+          $ref: '#/components/schemas/Job'
+          description: The job as it was when it ended.
+    EventType:
+      type: string
+      enum:
+      - job.succeeded
+      - job.failed
+      - job.canceled
+    ExplainedResult:
+      allOf:
+      - $ref: '#/components/schemas/ResultRow'
+      - $ref: '#/components/schemas/Explanation'
+    Explanation:
+      type: object
+      description: Why a document has its label.
+      required:
+      - text
+      - rival
+      - words
+      properties:
+        text:
+          type:
+          - string
+          - 'null'
+          description: Null for a document that came as `features` or a `vector` alone.
+        rival:
+          type: string
+          description: 'The class that the label won against: the original label if it changed, or else the runner-up.'
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/WeightedWord'
+          description: 'The words that weighed most: for the label if positive, for the rival if negative.'
+    Failure:
+      type: object
+      description: Why a job failed.
+      required:
+      - code
+      - detail
+      properties:
+        code:
+          type: string
+          description: '`unsolvable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.'
+        detail:
+          type: string
+    FeatureWeighting:
+      type: string
+      description: What is done to the weights of given `features`.
+      enum:
+      - none
+      - tfidf
+    File:
+      type: string
+      format: binary
+      description: A document a line or a row.
+    FileForm:
+      type: object
+      required:
+      - file
+      properties:
+        file:
+          type: string
+          format: binary
+          description: Its name gives its format and compression, as in `tickets.csv.gz`.
+        request:
+          type: string
+          description: The fields of a JSON request but for `documents`, as JSON.
+          contentMediaType: application/json
+      additionalProperties: false
+    FitOn:
+      type: string
+      description: '`mda`, `mda-tr`: which target documents the denoiser is fitted on, beside the source''s.'
+      enum:
+      - all
+      - unlabeled
+    Format:
+      type: string
+      enum:
+      - json
+      - jsonl
+      - csv
+      - tsv
+      - xlsx
+      - parquet
+    Job:
+      type: object
+      required:
+      - id
+      - status
+      - method
+      - classes
+      - document_count
+      - warnings
+      - attempts
+      - created_at
+      properties:
+        id:
+          type: string
+        status:
+          $ref: '#/components/schemas/Status'
+        method:
+          $ref: '#/components/schemas/Method'
+        classes:
+          type: array
+          items:
+            type: string
+        document_count:
+          type: integer
+          format: int64
+          minimum: 0
+        progress:
+          oneOf:
+          - $ref: '#/components/schemas/JobProgress'
+            description: Null unless the job is running.
+          - type: 'null'
+        summary:
+          oneOf:
+          - $ref: '#/components/schemas/Summary'
+            description: Null until the job has succeeded.
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Failure'
+            description: Null unless the job has failed.
+          - type: 'null'
+        metadata:
+          description: As it was sent.
+        attempts:
+          type: integer
+          format: int32
+          description: How many times a worker has started the job since it was submitted or retried.
+          minimum: 0
+        webhook:
+          oneOf:
+          - $ref: '#/components/schemas/Webhook'
+            description: Null without a `webhook_url`.
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+    JobOrReading:
+      oneOf:
+      - $ref: '#/components/schemas/Job'
+      - $ref: '#/components/schemas/Reading'
+    JobPage:
+      type: object
+      description: Jobs, the newest first.
+      required:
+      - jobs
+      properties:
+        jobs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Job'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The cursor of the next page; null on the last.
+    JobProgress:
+      type: object
+      required:
+      - step
+      - fraction
+      properties:
+        step:
+          type: string
+        fraction:
+          type: number
+          format: float
+          description: The share of the work that is done.
+          maximum: 1
+          minimum: 0
+    JobRequest:
+      type: object
+      required:
+      - documents
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/Document'
+          description: The documents to label.
+          minItems: 1
+        classes:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Label'
+          description: The classes, in the order of the scores. Needed when scores are bare arrays.
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+          - type: 'null'
+        options:
+          oneOf:
+          - $ref: '#/components/schemas/Options'
+          - type: 'null'
+        source_documents:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/SourceDocument'
+          description: Labelled documents of another domain. With them, `documents` need no scores.
+        unlabeled_documents:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Content'
+          description: More documents of the target domain, which join the fit on `source_documents` and get no label.
+        metadata:
+          type:
+          - object
+          - 'null'
+          description: Anything of yours. It comes back on the job and in its webhook.
+          additionalProperties: {}
+          propertyNames:
+            type: string
+        webhook_url:
+          type:
+          - string
+          - 'null'
+          description: A public address that is told when the job ends.
+      additionalProperties: false
+      examples:
+      - classes:
+        - negative
+        - positive
+        documents:
+        - id: r-1
+          text: Snapped in a week.
+          scores:
+          - 0.45
+          - 0.55
+        - id: r-2
+          text: Sharp and well balanced.
+          scores:
+          - 0.2
+          - 0.8
+        metadata:
+          customer: acme
+    Label:
+      oneOf:
+      - type: string
+      - type: number
+        format: double
+      - type: boolean
+      description: A name. A number or a boolean counts as its text.
+    Method:
+      type: string
+      enum:
+      - auto
+      - tpa
+      - mda
+      - mda-tr
+    Options:
+      type: object
+      properties:
+        noise:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The probability that the denoiser drops a feature.
+          default: null
+          exclusiveMaximum: 1
+          exclusiveMinimum: 0
+        ridge:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The denoiser's ridge penalty.
+          default: null
+          minimum: 0
+        ngrams:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: 1 for single words, 2 for pairs of neighbouring words as well.
+          default: null
+          maximum: 2
+          minimum: 1
+        min_df:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: A term is used if at least this many documents have it.
+          default: null
+          minimum: 1
+        max_features:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: At most this many terms are used, the most widespread first.
+          default: null
+          minimum: 1
+        stop_words:
+          oneOf:
+          - $ref: '#/components/schemas/StopWords'
+          - type: 'null'
+          default: null
+        weighting:
+          oneOf:
+          - $ref: '#/components/schemas/FeatureWeighting'
+          - type: 'null'
+          default: null
+        score_kind:
+          oneOf:
+          - $ref: '#/components/schemas/ScoreKind'
+          - type: 'null'
+          default: null
+        min_change_confidence:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The original label stands unless the new one has at least this confidence.
+          default: null
+          maximum: 1
+          minimum: 0
+        protected_classes:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: No document is moved out of these classes.
+          default: null
+        class_priors:
+          type:
+          - object
+          - 'null'
+          description: '`auto`: the share of each class in the batch, where it is known.'
+          default: null
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        encoder:
+          type:
+          - string
+          - 'null'
+          description: '`auto`: the configured sentence encoder that turns each text into a vector.'
+          default: null
+        vocabulary:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: '`tpa`: use only these terms, such as those that the black box was trained on.'
+          default: null
+        layers:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: '`mda`, `mda-tr`: how many denoisers are stacked.'
+          default: null
+          maximum: 5
+          minimum: 1
+        fit_on:
+          oneOf:
+          - $ref: '#/components/schemas/FitOn'
+          - type: 'null'
+          default: null
+        regularizer:
+          oneOf:
+          - $ref: '#/components/schemas/Regularizer'
+          - type: 'null'
+          default: null
+        alpha:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: '`mda-tr`: the ridge penalty of the domain classifier; cross-validated if left out.'
+          default: null
+          exclusiveMinimum: 0
+        lambda:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: '`mda-tr`: the weight of the domain term; cross-validated if left out.'
+          default: null
+          minimum: 0
+      additionalProperties: false
+    PredictRequest:
+      type: object
+      required:
+      - documents
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/Document'
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - documents:
+        - id: r-3
+          text: Rusted after one wash.
+          scores:
+          - 0.48
+          - 0.52
+    Predictions:
+      type: object
+      required:
+      - results
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResultRow'
+    Problem:
+      type: object
+      description: An error, as RFC 9457 describes it.
+      required:
+      - title
+      - status
+      - code
+      - detail
+      properties:
+        title:
+          type: string
+          description: The name of the HTTP status.
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        code:
+          type: string
+          description: A stable name for the error, for programs to match on.
+        detail:
+          type: string
+          description: What is wrong, where, and what to do.
+        columns:
+          type: array
+          items:
+            type: string
+          description: A table's header, when the error is about its columns.
+      examples:
+      - title: Not Found
+        status: 404
+        code: job_not_found
+        detail: no job has this id
+    Question:
+      type: object
+      description: A changed document and its two labels.
+      required:
+      - id
+      - text
+      - choices
+      properties:
+        id:
+          description: The document's id, a string or a number.
+        text:
+          type:
+          - string
+          - 'null'
+          description: Null for a document that came as `features` or a `vector` alone.
+        choices:
+          type: array
+          items:
+            type: string
+          description: The original label and the new one, in the order of the job's classes, which hides which is which.
+    Reading:
+      type: object
+      description: How a batch was read.
+      required:
+      - format
+      - method
+      - document_count
+      - classes
+      - warnings
+      properties:
+        format:
+          $ref: '#/components/schemas/Format'
+        method:
+          $ref: '#/components/schemas/Method'
+        document_count:
+          type: integer
+          minimum: 0
+        classes:
+          type: array
+          items:
+            type: string
+        score_kind:
+          oneOf:
+          - $ref: '#/components/schemas/ScoreKind'
+            description: As stated or inferred. Null if there were no scores, or if the black boxes differ in it.
+          - type: 'null'
+        columns:
+          oneOf:
+          - $ref: '#/components/schemas/Columns'
+            description: Null unless the batch was a table.
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+    Regularizer:
+      type: string
+      description: '`mda-tr`: where the domain term pulls the reconstructions.'
+      enum:
+      - target
+      - invariant
+      - penalize-source
+    Report:
+      type: object
+      required:
+      - classes
+      - transitions
+      - steps
+      - review
+      - expanded_words
+      properties:
+        classes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassReport'
+        transitions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Transition'
+          description: The moves between classes, the most common first.
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Step'
+        review:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReviewEntry'
+          description: The documents whose labels are most likely wrong, the most doubtful first.
+        expanded_words:
+          type: array
+          items:
+            $ref: '#/components/schemas/WeightedWord'
+          description: '`mda-tr`: the words whose expansion mass grew most over plain `mda`, which are the target domain''s own.'
+    ResultPage:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResultRow'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page; null on the last.
+    ResultRow:
+      type: object
+      description: One document's result.
+      required:
+      - id
+      - label
+      - confidence
+      - scores
+      - original_label
+      - changed
+      properties:
+        id:
+          description: The document's id as it was sent, a string or a number; or its position from 0.
+        label:
+          type: string
+        confidence:
+          type: number
+          format: double
+          description: The probability of `label`.
+        scores:
+          type: object
+          description: Class to probability. They sum to 1, unless `top` leaves some out.
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        original_label:
+          type:
+          - string
+          - 'null'
+          description: The black box's label; null if the documents came without one.
+        changed:
+          type: boolean
+    ReviewEntry:
+      type: object
+      required:
+      - id
+      - label
+      - confidence
+      properties:
+        id:
+          description: The document's id, a string or a number.
+        label:
+          type: string
+        original_label:
+          type:
+          - string
+          - 'null'
+        confidence:
+          type: number
+          format: float
+    Sample:
+      type: object
+      required:
+      - documents
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/Question'
+    ScoreKind:
+      type: string
+      description: What the numbers in `scores` are.
+      enum:
+      - probability
+      - log_probability
+      - logit
+      - polarity
+      - independent
+    Scores:
+      oneOf:
+      - type: array
+        items: {}
+      - type: object
+        additionalProperties: {}
+        propertyNames:
+          type: string
+      - type: number
+        format: double
+      description: |-
+        A classifier's output as it came: an array in the order of `classes`, an object of class to score, one number for
+        two classes, or the form of Hugging Face, Comprehend, Azure, Google, spaCy or fastText.
+    SourceDocument:
+      allOf:
+      - $ref: '#/components/schemas/Content'
+      - type: object
+        required:
+        - label
+        properties:
+          label:
+            $ref: '#/components/schemas/Label'
+          domain:
+            oneOf:
+            - $ref: '#/components/schemas/Label'
+              description: Where the document comes from, if there are several domains.
+            - type: 'null'
+    Status:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - canceled
+    Step:
+      type: object
+      description: A step of the method, and why it was taken or declined.
+      required:
+      - name
+      - taken
+      - reason
+      properties:
+        name:
+          type: string
+        taken:
+          type: boolean
+        reason:
+          type: string
+    StopWords:
+      oneOf:
+      - type: boolean
+      - type: string
+      - type: array
+        items:
+          type: string
+      description: 'Words to leave out: `true` to find them from the batch, `false` for none, a language such as `"de"`, or a list.'
+    Summary:
+      type: object
+      description: A finished job in a few numbers.
+      required:
+      - changed
+      - changed_share
+      - mean_confidence
+      properties:
+        changed:
+          type: integer
+          format: int64
+          description: How many documents have a new label.
+          minimum: 0
+        changed_share:
+          type: number
+          format: double
+          description: '`changed`, as a share of the batch.'
+        mean_confidence:
+          type: number
+          format: double
+        score_kind:
+          oneOf:
+          - $ref: '#/components/schemas/ScoreKind'
+            description: How the scores were read, whether stated or inferred.
+          - type: 'null'
+    Transition:
+      type: object
+      required:
+      - from
+      - to
+      - count
+      properties:
+        from:
+          type: string
+        to:
+          type: string
+        count:
+          type: integer
+          format: int64
+          minimum: 0
+    Vector:
+      oneOf:
+      - type: array
+        items:
+          type: number
+          format: float
+      - type: string
+      description: 'An embedding: numbers, or little-endian float32 in base64.'
+    Webhook:
+      type: object
+      description: The delivery of the webhook that announces the job's end.
+      required:
+      - url
+      - status
+      - attempts
+      properties:
+        url:
+          type: string
+        status:
+          $ref: '#/components/schemas/DeliveryStatus'
+        attempts:
+          type: integer
+          format: int32
+          minimum: 0
+        last_error:
+          type:
+          - string
+          - 'null'
+        next_attempt_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+    WeightedWord:
+      type: object
+      required:
+      - word
+      - weight
+      properties:
+        word:
+          type: string
+          description: A word, a pair of words, or the name of a given feature.
+        weight:
+          type: number
+          format: float
+          description: Comparable within one list.
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: From `relabel keys create`. Until a key is made, a service on loopback needs none.
+tags:
+- name: Jobs
+  description: Submit a batch and follow it.
+- name: Results
+  description: What a job that succeeded gives.
+- name: Spot check
+  description: Measure the gain from a few dozen answers, and teach them to a new job.
+- name: Operations
+  description: For orchestrators and monitors. These need no key.
+webhooks:
+  jobEnded:
+    post:
+      summary: A job has ended
+      description: Sent to the job's `webhook_url` at least once, and signed as Standard Webhooks describes.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Event'
+      responses:
+        2XX:
+          description: It was received. After any other answer it is sent again later.

@@ -1,0 +1,32 @@
+//! The HTTP service. A handler extracts, calls one function, and responds; long work leaves the async threads.
+
+mod access;
+mod body;
+mod connection;
+mod extract;
+mod multipart;
+mod observe;
+mod problem;
+mod request_schema;
+mod routes;
+mod server;
+mod spec;
+mod upload;
+
+use std::sync::Arc;
+
+pub use problem::error_codes;
+pub use server::{Server, StartError};
+pub use spec::openapi_yaml;
+
+use crate::jobs::Jobs;
+use crate::settings::Settings;
+
+/// What every handler can reach.
+struct Service {
+    jobs: Jobs,
+    settings: Settings,
+    uploads: upload::Admission,
+}
+
+type State = axum::extract::State<Arc<Service>>;

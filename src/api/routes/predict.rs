@@ -1,0 +1,55 @@
+//! Labels for documents that arrive after their job.
+
+use std::sync::Arc;
+
+use axum::response::Response;
+use utoipa::ToSchema;
+
+use super::results::json;
+use super::rows::Selection;
+use crate::api::State;
+use crate::api::access::Tenant;
+use crate::api::body::JsonBytes;
+use crate::api::extract::{JobPath, Path};
+use crate::api::problem::Problem;
+use crate::api::request_schema::PredictRequest;
+use crate::batch::{self, ResultRow};
+
+/// Up to this many bytes or scores, the work takes less time than handing it to another thread.
+const BRIEF_WORK: usize = 16 << 10;
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "describes a body that is written without it")]
+struct Predictions {
+    results: Vec<ResultRow>,
+}
+
+/// Label later documents
+///
+/// Answers at once, from what the job learned, and stores nothing. The classes, the kind of scores and the options
+/// are the job's.
+#[utoipa::path(post, path = "/v1/jobs/{id}/predict", tag = "Results", params(JobPath), request_body = PredictRequest,
+    responses(
+        (status = 200, description = "A row for each document, in the order sent.", body = Predictions),
+        (status = 409, description = "The job has not succeeded."),
+        (status = 422, description = "The documents are not valid, or not of the job's kind."),
+    ),
+)]
+pub async fn predict(
+    service: State,
+    Tenant(tenant): Tenant,
+    Path(JobPath { id }): Path<JobPath>,
+    JsonBytes(body): JsonBytes,
+) -> Result<Response, Problem> {
+    let model = service.jobs.model(&tenant, &id).await?;
+    let (size, expecting, limits) = (body.len(), model.clone(), service.settings.limits.clone());
+    let documents = run(size, move || batch::read_for_model(&body, expecting.expects(), &limits)).await??;
+    let results = service.jobs.predict(model, documents).await?;
+    let (size, rows) = (results.probabilities.len(), 0..results.len());
+    let array = run(size, move || Selection::all(Arc::new(results)).json_array(rows)).await?;
+    Ok(json([b"{\"results\":", &array[..], b"}"].concat()))
+}
+
+async fn run<T: Send + 'static>(size: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
+    Ok(if size <= BRIEF_WORK { work() } else { tokio::task::spawn_blocking(work).await? })
+}

@@ -1,0 +1,197 @@
+//! Collecting what a job found.
+
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use tokio::task::spawn_blocking;
+use utoipa::{IntoParams, ToSchema};
+
+use super::rows::{Explanation, Selection};
+use crate::adapt::{Report, Results};
+use crate::api::State;
+use crate::api::access::Tenant;
+use crate::api::extract::{JobPath, Path, Query, count, list_items};
+use crate::api::problem::{Code, Problem};
+use crate::batch::{ResultFormat, ResultRow};
+
+const FORMATS: [(&str, ResultFormat); 4] = [
+    ("application/json", ResultFormat::Json),
+    ("application/x-ndjson", ResultFormat::JsonLines),
+    ("application/jsonl", ResultFormat::JsonLines),
+    ("text/csv", ResultFormat::Csv),
+];
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ResultsQuery {
+    /// Only the rows whose label changed, or only the others.
+    changed: Option<bool>,
+    /// Only the rows with this label.
+    label: Option<String>,
+    /// Only the rows that had this label.
+    original_label: Option<String>,
+    /// Keep only this many of each row's best `scores`.
+    #[param(minimum = 1)]
+    top: Option<usize>,
+    /// JSON: the most rows on a page. With `explain`, 20 by default and 100 at most.
+    #[param(minimum = 1, maximum = 10_000, default = 1000)]
+    limit: Option<usize>,
+    /// JSON: the `next` of the page before.
+    #[param(value_type = Option<String>)]
+    cursor: Option<usize>,
+    /// JSON: add each row's `text`, `rival` and `words`, as the route for one result gives them.
+    explain: Option<bool>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "describes a body that is written without it")]
+struct ResultPage {
+    results: Vec<ResultRow>,
+    /// The `cursor` of the next page; null on the last.
+    #[schema(required)]
+    next: Option<String>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "describes a body that is written without it")]
+struct ExplainedResult {
+    #[serde(flatten)]
+    row: ResultRow,
+    #[serde(flatten)]
+    explanation: Explanation,
+}
+
+/// Collect the results
+///
+/// A row for each document, in the order sent. `Accept` chooses between JSON in pages, and every row in one stream
+/// of JSON Lines or CSV.
+#[utoipa::path(get, path = "/v1/jobs/{id}/results", tag = "Results", params(JobPath, ResultsQuery), responses(
+    (status = 200, description = "The rows.", content(
+        (ResultPage = "application/json"),
+        (String = "application/x-ndjson"),
+        (String = "text/csv"),
+    )),
+    (status = 406, description = "`Accept` names none of these formats."),
+    (status = 409, description = "The job has not succeeded."),
+))]
+pub async fn list_results(
+    service: State,
+    Tenant(tenant): Tenant,
+    Path(JobPath { id }): Path<JobPath>,
+    Query(query): Query<ResultsQuery>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let (format, explain) = (negotiate(&headers)?, query.explain.unwrap_or(false));
+    let results = service.jobs.results(&tenant, &id).await?;
+    let selection = Selection {
+        changed: query.changed,
+        label: class(&results, "label", query.label)?,
+        original_label: class(&results, "original_label", query.original_label)?,
+        top: query.top.map(|top| count("top", Some(top), top, usize::MAX)).transpose()?,
+        results,
+    };
+    let stream_type = match format {
+        ResultFormat::Json => None,
+        ResultFormat::JsonLines => Some("application/x-ndjson"),
+        ResultFormat::Csv => Some("text/csv; charset=utf-8"),
+    };
+    if let Some(media_type) = stream_type {
+        if explain || query.limit.is_some() || query.cursor.is_some() {
+            let detail = "a stream holds every row; `limit`, `cursor` and `explain` need `Accept: application/json`";
+            return Err(Code::InvalidParameter.because(detail));
+        }
+        return Ok(([(CONTENT_TYPE, media_type)], selection.stream(format)).into_response());
+    }
+
+    let (default, most) = if explain { (20, 100) } else { (1000, 10_000) };
+    let (start, limit) = (query.cursor.unwrap_or(0), count("limit", query.limit, default, most)?);
+    let ((rows, next), selection) = spawn_blocking(move || (selection.page(start, limit), selection)).await?;
+    let array = if explain {
+        [b"[", &selection.explained(&service.jobs, &tenant, &id, &rows).await?.join(&b',')[..], b"]"].concat()
+    } else {
+        spawn_blocking(move || selection.json_array(rows.into_iter())).await?
+    };
+    let next = serde_json::json!(next.map(|row| row.to_string()));
+    Ok(json([b"{\"results\":", &array[..], format!(",\"next\":{next}}}").as_bytes()].concat()))
+}
+
+/// The format that `Accept` ranks highest; JSON where it has no preference.
+fn negotiate(headers: &HeaderMap) -> Result<ResultFormat, Problem> {
+    let mut ranges = list_items(headers, ACCEPT).peekable();
+    if ranges.peek().is_none() {
+        return Ok(ResultFormat::Json);
+    }
+    let offers = ranges.filter_map(|range| {
+        let mut parts = range.split(';').map(str::trim);
+        let wanted = parts.next()?.to_ascii_lowercase();
+        let quality = parts.find_map(|parameter| parameter.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0_f32);
+        let prefix = wanted.strip_suffix('*').map(|prefix| prefix.trim_start_matches("*/"));
+        let fits = |offered: &str| prefix.map_or(offered == wanted, |prefix| offered.starts_with(prefix));
+        let &(_, format) = FORMATS.iter().find(|(offered, _)| fits(offered))?;
+        (quality > 0.0).then_some(((quality, prefix.is_none()), format))
+    });
+    let best = offers.reduce(|best, offer| if offer.0 > best.0 { offer } else { best });
+    let refusal = || Code::NotAcceptable.because("accept application/json, application/x-ndjson or text/csv");
+    best.map(|(_, format)| format).ok_or_else(refusal)
+}
+
+fn class(results: &Results, parameter: &str, name: Option<String>) -> Result<Option<u32>, Problem> {
+    let Some(name) = name else { return Ok(None) };
+    let position = (0..).zip(&results.classes).find(|(_, class)| **class == name);
+    let unknown = || Code::InvalidParameter.because(format!("`{parameter}` is none of the job's `classes`"));
+    position.map(|(position, _)| Some(position)).ok_or_else(unknown)
+}
+
+pub fn json(body: Vec<u8>) -> Response {
+    ([(CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct DocumentPath {
+    /// The job's id.
+    id: String,
+    /// The document's id, percent-encoded.
+    document: String,
+}
+
+/// Explain one result
+#[utoipa::path(get, path = "/v1/jobs/{id}/results/{document}", tag = "Results", params(DocumentPath), responses(
+    (status = 200, description = "The row, with the document's text and the words that moved it.", body = ExplainedResult),
+    (status = 404, description = "There is no such job, or no such document in it."),
+    (status = 409, description = "The job has not succeeded."),
+))]
+pub async fn get_result(
+    service: State,
+    Tenant(tenant): Tenant,
+    Path(DocumentPath { id, document }): Path<DocumentPath>,
+) -> Result<Response, Problem> {
+    let results = service.jobs.results(&tenant, &id).await?;
+    let selection = Selection::all(results.clone());
+    let row = spawn_blocking(move || row_of(&results, &document)).await?;
+    let row = row.ok_or_else(|| Code::DocumentNotFound.because("the job has no document with this id"))?;
+    Ok(json(selection.explained(&service.jobs, &tenant, &id, &[row]).await?.concat()))
+}
+
+/// Ids are kept as JSON, and a path does not say whether it spells a string or a number.
+fn row_of(results: &Results, document: &str) -> Option<usize> {
+    let position = |json: &str| results.ids.iter().position(|id| id == json);
+    position(&serde_json::Value::from(document).to_string()).or_else(|| position(document))
+}
+
+/// Read the report
+///
+/// What moved between the classes and which words did it, the steps taken or declined, and what to review first.
+#[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "Results", params(JobPath), responses(
+    (status = 200, description = "The report.", body = Report),
+    (status = 409, description = "The job has not succeeded."),
+))]
+pub async fn get_report(
+    service: State,
+    Tenant(tenant): Tenant,
+    Path(JobPath { id }): Path<JobPath>,
+) -> Result<Response, Problem> {
+    let report = service.jobs.report(&tenant, &id).await?;
+    Ok(spawn_blocking(move || axum::Json(report).into_response()).await?)
+}

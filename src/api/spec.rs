@@ -1,0 +1,101 @@
+//! The OpenAPI document: what each route declares, completed with what holds for all of them.
+
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value, json};
+use utoipa::OpenApi;
+
+use super::problem::{self, Problem};
+use super::routes;
+use crate::{batch, jobs};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "relabel",
+        description = "Makes a text classifier more accurate on your documents, without retraining it and without \
+            labels. Submit a batch with the classifier's scores, follow the job, and collect better labels.",
+    ),
+    servers((url = "http://127.0.0.1:8080")),
+    tags(
+        (name = "Jobs", description = "Submit a batch and follow it."),
+        (name = "Results", description = "What a job that succeeded gives."),
+        (name = "Spot check", description = "Measure the gain from a few dozen answers, and teach them to a new job."),
+        (name = "Operations", description = "For orchestrators and monitors. These need no key."),
+    ),
+    components(schemas(Problem, jobs::Event)),
+)]
+struct Outline;
+
+const ANY_ROUTE_ERRORS: &[(&str, &str)] = &[
+    ("400", "A parameter or the body cannot be read."),
+    ("401", "The key is missing, unknown or revoked."),
+    ("403", "There is no key, and the request names another host or comes from another site's page."),
+    ("500", "The service failed."),
+    ("503", "The store does not answer; try again."),
+];
+const JOB_ERRORS: &[(&str, &str)] = &[("404", "There is no such job, or it is another tenant's.")];
+const BODY_ERRORS: &[(&str, &str)] = &[
+    ("408", "The body arrived too slowly."),
+    ("413", "The request is past a limit, which the problem names."),
+    ("415", "The body's format or compression is not supported."),
+];
+
+pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
+    let mut declared = Outline::openapi().merge_from(routes::documented().into_openapi());
+    declared.info.license = None;
+    let mut document = serde_json::to_value(declared).expect("the document is plain data");
+    for (path, operations) in entries(&mut document["paths"]) {
+        entries(operations).values_mut().for_each(|operation| complete(path, operation));
+    }
+    let parameters = document["paths"]["/v1/jobs"]["post"]["parameters"].as_array_mut().expect("it declares some");
+    parameters.extend(batch::QUERY_PARAMETERS.iter().map(
+        |(name, description)| json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}),
+    ));
+    document["components"]["securitySchemes"] = json!({"key": {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "From `relabel keys create`. Until a key is made, a service on loopback needs none.",
+    }});
+    document["webhooks"] = json!({"jobEnded": {"post": {
+        "summary": "A job has ended",
+        "description": "Sent to the job's `webhook_url` at least once, and signed as Standard Webhooks describes.",
+        "requestBody": {"required": true, "content": {"application/json": {"schema": reference("Event")}}},
+        "responses": {"2XX": {"description": "It was received. After any other answer it is sent again later."}},
+    }}});
+    document
+});
+
+/// The OpenAPI document, which `openapi.yaml` is a copy of.
+pub fn openapi_yaml() -> &'static str {
+    static YAML: LazyLock<String> = LazyLock::new(|| yaml_serde::to_string(&*DOCUMENT).expect("it is plain data"));
+    &YAML
+}
+
+fn complete(path: &str, operation: &mut Value) {
+    let is_guarded = path.starts_with("/v1/");
+    if is_guarded {
+        operation["security"] = json!([{"key": []}, {}]);
+    }
+    let shared = [
+        (is_guarded, ANY_ROUTE_ERRORS),
+        (path.contains("{id}"), JOB_ERRORS),
+        (operation.get("requestBody").is_some(), BODY_ERRORS),
+    ];
+    let responses = entries(&mut operation["responses"]);
+    for (status, description) in shared.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, errors)| errors) {
+        responses.entry(*status).or_insert_with(|| json!({"description": description}));
+    }
+    responses.sort_keys();
+    for (_, response) in responses.iter_mut().filter(|(status, _)| !status.starts_with('2')) {
+        response["content"] = json!({problem::MEDIA_TYPE: {"schema": reference("Problem")}});
+    }
+}
+
+fn reference(schema: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{schema}")})
+}
+
+fn entries(object: &mut Value) -> &mut Map<String, Value> {
+    object.as_object_mut().expect("OpenAPI has an object here")
+}

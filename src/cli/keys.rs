@@ -1,0 +1,84 @@
+//! `relabel keys`.
+
+use std::io::{self, Write};
+
+use clap::{Args, Subcommand};
+
+use super::Failure;
+use super::settings_flags::SettingsFlags;
+use crate::jobs::{self, DEFAULT_TENANT, Keys};
+
+/// Create, list and revoke API keys
+///
+/// Once a key has been made, every /v1 route needs one. A running service notices a change within a second.
+#[derive(Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Make a key and print it; it is stored hashed, and cannot be shown again
+    Create {
+        /// Whose jobs the key reaches; the jobs made before any key belong to `default`
+        tenant: String,
+    },
+    /// List the keys, without their secrets
+    List,
+    /// Stop a key from working; its tenant's jobs stay
+    Revoke {
+        /// The key's id, from `relabel keys list`
+        id: String,
+    },
+    /// Print the secret that signs a tenant's webhooks
+    WebhookSecret {
+        #[arg(default_value = DEFAULT_TENANT)]
+        tenant: String,
+    },
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let settings = arguments.settings.load([])?;
+    tokio::runtime::Runtime::new()?.block_on(async { act(&Keys::open(&settings).await?, arguments.action).await })
+}
+
+async fn act(keys: &Keys, action: Action) -> Result<(), Failure> {
+    let mut output = io::stdout();
+    match action {
+        Action::Create { tenant } => {
+            let key = keys.create(&tenant).await?;
+            writeln!(output, "{}", key.secret)?;
+            eprintln!("Made the key {} for {tenant}. Keep it now: it cannot be shown again.", key.id);
+        }
+        Action::List => {
+            let keys = keys.list().await?;
+            let id_width = keys.iter().map(|key| key.id.len()).fold(2, usize::max);
+            writeln!(output, "{:id_width$}  {:20}  {:20}  TENANT", "ID", "CREATED", "REVOKED")?;
+            for key in keys {
+                let revoked = key.revoked_at.map_or_else(|| "-".to_owned(), |time| format!("{time:.0}"));
+                writeln!(output, "{:id_width$}  {:.0}  {revoked:20}  {}", key.id, key.created_at, key.tenant)?;
+            }
+        }
+        Action::Revoke { id } => {
+            if !keys.revoke(&id).await? {
+                return Err(Failure::usage("no working key has this id; `relabel keys list` shows them"));
+            }
+            eprintln!("Revoked the key {id}.");
+        }
+        Action::WebhookSecret { tenant } => writeln!(output, "{}", keys.webhook_secret(&tenant).await?)?,
+    }
+    Ok(())
+}
+
+impl From<jobs::Error> for Failure {
+    fn from(error: jobs::Error) -> Self {
+        match error {
+            jobs::Error::InvalidTenant(_) => Self::usage(error),
+            jobs::Error::Unavailable(cause) => Self::runtime(format!("cannot reach the store: {cause}")),
+            _ => Self::runtime(error),
+        }
+    }
+}
