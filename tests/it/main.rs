@@ -1,3 +1,6 @@
 //! The integration tests, linked as one binary to keep builds fast.
 
+mod back_end;
 mod command_line;
+mod job_life;
+mod store;
