@@ -20,8 +20,8 @@ const NAME_BYTES: usize = 1024;
 #[derive(Debug, Clone, Default)]
 pub(super) struct Names {
     spellings: Interner,
-    /// The most telling use of each.
-    uses: Vec<Use>,
+    /// The most telling use of each, and how often it occurs.
+    uses: Vec<(Use, u64)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,9 +36,9 @@ impl Names {
     pub fn number(&mut self, name: &str, used_as: Use, limits: &Limits) -> Result<u32, Error> {
         let number = self.spellings.intern(name);
         match self.uses.get_mut(number as usize) {
-            Some(known) => *known = used_as.max(*known),
+            Some((known, count)) => (*known, *count) = (used_as.max(*known), *count + 1),
             None => {
-                self.uses.push(used_as);
+                self.uses.push((used_as, 1));
                 limits.check_classes(self.uses.len().div_ceil(SPELLINGS_PER_CLASS))?;
                 check_name(name).map_err(Error::invalid_document)?;
             }
@@ -60,8 +60,9 @@ impl Names {
         self.used_as(used_as).count()
     }
 
-    fn used_as(&self, wanted: Use) -> impl Iterator<Item = &str> {
-        self.spellings.strings().iter().zip(&self.uses).filter(move |(_, used)| **used == wanted).map(|(name, _)| name)
+    fn used_as(&self, wanted: Use) -> impl Iterator<Item = (&str, u64)> {
+        let names = self.spellings.strings().iter().zip(&self.uses);
+        names.filter_map(move |(name, &(used, count))| (used == wanted).then_some((name, count)))
     }
 }
 
@@ -96,15 +97,16 @@ impl Classes {
     /// The classes that the documents name, sorted so that the documents' order does not matter. If the scores are
     /// `complete`, a label outside them is a mistake and not one more class.
     pub fn inferred(names: &Names, complete: bool) -> Self {
-        let mut found: Vec<_> = names.used_as(Use::Scored).map(|name| tidy(name).to_owned()).collect();
+        let mut found: Vec<_> = names.used_as(Use::Scored).map(|(name, _)| tidy(name).to_owned()).collect();
         if !complete {
             let scored = Self::new(found.clone());
             let mut spellings = BTreeMap::new();
-            for name in names.used_as(Use::Label).filter(|name| !scored.loose.contains_key(&loose_key(name))) {
-                let spelling = spellings.entry(loose_key(name)).or_insert(tidy(name));
-                *spelling = std::cmp::min_by_key(*spelling, tidy(name), |name| (name.len(), *name));
+            for (name, count) in names.used_as(Use::Label).filter(|(name, _)| !is_missing_mark(name)) {
+                let commonest = spellings.entry(loose_key(name)).or_insert((count, tidy(name)));
+                *commonest = (count, tidy(name)).max(*commonest);
             }
-            found.extend(spellings.into_values().map(str::to_owned));
+            spellings.retain(|key, _| !scored.loose.contains_key(key));
+            found.extend(spellings.into_values().map(|(_, name)| name.to_owned()));
         }
         let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
         found.sort_by(|a, b| number(a).total_cmp(&number(b)).then_with(|| a.cmp(b)));
@@ -170,9 +172,10 @@ fn tidy(name: &str) -> &str {
     name.strip_prefix(FASTTEXT_PREFIX).unwrap_or(name)
 }
 
-/// The same for `Positive` and `POSITIVE `, and for `1` and the `1.0` that pandas makes of it.
+/// The same for `Positive`, `POSITIVE ` and a language model's `positive.`, and for `1` and the `1.0` that pandas makes of it.
 pub(super) fn loose_key(name: &str) -> String {
     let name = tidy(name);
+    let name = name.strip_suffix('.').unwrap_or(name);
     let whole = name.strip_suffix(".0").or(name.strip_suffix(",0")).filter(|digits| digits.parse::<i64>().is_ok());
     whole.unwrap_or(name).nfkc().flat_map(char::to_lowercase).collect()
 }

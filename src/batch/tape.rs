@@ -4,8 +4,12 @@
 use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
+use unicode_normalization::UnicodeNormalization;
 
 use super::error::quoted;
+
+/// Nobody types a longer one, and texts are tried as numbers too.
+const LONGEST_NUMBER: usize = 100;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Tape {
@@ -214,8 +218,11 @@ impl<'a> Node<'a> {
 
 fn typed_number(text: &str) -> Option<f64> {
     let text = text.trim();
+    if text.len() > LONGEST_NUMBER {
+        return None;
+    }
     let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits.trim_end(), 100.0));
-    let plain: String = (digits.chars())
+    let plain: String = (digits.nfkc())
         .map(|character| match character {
             ',' => '.',
             '−' => '-',

@@ -2,5 +2,6 @@
 
 mod back_end;
 mod command_line;
+mod inputs;
 mod job_life;
 mod store;

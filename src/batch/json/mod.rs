@@ -14,7 +14,7 @@ use super::error::quoted;
 use super::feed::{Feed, List, Place};
 use super::request::check_field_name;
 use super::tape::{Mark, Node, Tape};
-use super::{Error, Format, Limits};
+use super::{Error, ErrorKind, Format, Limits};
 
 /// The members of a request that are not lists of documents.
 pub(super) type RequestFields = Map<String, Value>;
@@ -29,7 +29,7 @@ pub(super) fn parse_stream(
 ) -> Result<RequestFields, Error> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(body);
     let mut scanner = Scanner::over_stream(&mut text, limits);
-    if format == Format::JsonLines {
+    if format == Format::JsonLines && scanner.peek()? != Some(b'[') {
         lines(&mut scanner, feed).map(|()| RequestFields::new())
     } else {
         request(&mut scanner, list, feed)
@@ -81,7 +81,8 @@ pub(super) fn unpack<'a>(node: Node<'a>, limits: &Limits, scratch: &'a mut Tape)
 fn lines(scanner: &mut Scanner, feed: &mut Feed) -> Result<(), Error> {
     while scanner.peek()?.is_some() {
         let place = Place::Line(scanner.line() as u32);
-        let document = scanner.value(0, feed.tape()).map_err(|error| error.at(place))?;
+        let placed = |error: Error| if error.kind == ErrorKind::Malformed { error } else { error.at(place) };
+        let document = scanner.value(0, feed.tape()).map_err(placed)?;
         feed.commit(place, document)?;
     }
     Ok(())

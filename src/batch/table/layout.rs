@@ -164,6 +164,14 @@ impl Layout {
                 score_columns::Search { sample, predicted: layout.predicted, classes: choice.classes.as_deref() };
             layout.scores = search.find(&chosen_scores, &mut free, names, limits)?;
         }
+        // A `label` may as well be the truth, and the `score` beside it a class's.
+        if let (Some(ScoreLayout::Whole(column)), None, None) = (&layout.scores, layout.predicted, &choice.classes)
+            && sample.iter().any(|row| row.get(*column).is_some_and(|cell| cell.number().is_some()))
+        {
+            let fault = "is one number; name the label that it is the confidence of with `predicted_column`, or list \
+                         two `classes`, of which it scores the second";
+            return Err(refusal(&header, &format!("{} {fault}", quoted(&header[*column]))));
+        }
         layout.columns = layout.describe(header);
         Ok(layout)
     }
@@ -207,6 +215,19 @@ impl Layout {
     pub fn is_header(&self, cells: &[Node]) -> bool {
         let repeats = |(cell, name): (&Node, &String)| matches!(cell, Node::Text(text) if text.trim_start_matches('\u{feff}') == name);
         cells.len() > 1 && cells.len() == self.columns.found.len() && cells.iter().zip(&self.columns.found).all(repeats)
+    }
+
+    /// A row may leave out empty cells at its end, but not its text.
+    pub fn check_width(&self, cells: &[Node]) -> Result<(), Error> {
+        let width = self.columns.found.len();
+        let remedy = if cells.iter().skip(width).any(|cell| !cell.is_blank()) {
+            "put quotes around a cell that holds the separator"
+        } else if self.text.is_some_and(|text| text >= cells.len()) {
+            "complete the row, or remove it"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid_document(format!("the header has {width} cells, and this has {}; {remedy}", cells.len())))
     }
 
     /// `cells` is at least as long as the header.

@@ -160,16 +160,14 @@ impl TableReader<'_> {
                 self.limits.check_documents(self.blank_rows.saturating_sub(MOST_BLANK_ROWS))?;
                 continue;
             };
-            let width = layout.columns.found.len();
-            if self.format != Format::Xlsx && cells.iter().skip(width).any(|cell| !cell.is_blank()) {
-                let fault = format!(
-                    "it has {} cells, but the header has {width}; put quotes around a cell that holds the separator",
-                    cells.len()
-                );
-                self.collector.refuse(place, Error::invalid_document(fault))?;
+            // A sheet's cells cannot slip sideways.
+            if self.format != Format::Xlsx
+                && let Err(error) = layout.check_width(&cells)
+            {
+                self.collector.refuse(place, error)?;
                 continue;
             }
-            cells.resize(cells.len().max(width), Node::Null);
+            cells.resize(cells.len().max(layout.columns.found.len()), Node::Null);
             self.collector.add(self.list, place, &layout.fields(&cells), self.limits)?;
             documents.push((place, row));
         }
