@@ -42,35 +42,15 @@ paths:
               schema:
                 $ref: '#/components/schemas/JobPage'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -214,41 +194,17 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '408':
-          description: The body arrived too slowly.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooSlow'
         '413':
-          description: The request is past a limit, which the problem names.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooLarge'
         '415':
-          description: The body's format or compression is not supported.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unsupported'
         '422':
           description: The batch is not valid, or the idempotency key was used for another.
           content:
@@ -262,17 +218,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
         '507':
           description: The store is full.
           content:
@@ -317,41 +265,17 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -372,41 +296,17 @@ paths:
         '204':
           description: The job is gone.
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -432,29 +332,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '409':
           description: The job has already ended.
           content:
@@ -462,17 +346,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -511,29 +387,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '409':
           description: The job is neither failed nor canceled.
           content:
@@ -547,17 +407,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -637,29 +489,13 @@ paths:
               schema:
                 type: string
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '406':
           description: '`Accept` names none of these formats.'
           content:
@@ -673,17 +509,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -714,23 +542,11 @@ paths:
               schema:
                 $ref: '#/components/schemas/ExplainedResult'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
           description: There is no such job, or no such document in it.
           content:
@@ -744,17 +560,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -780,29 +588,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Report'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '409':
           description: The job has not succeeded.
           content:
@@ -810,17 +602,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -854,35 +638,15 @@ paths:
               schema:
                 $ref: '#/components/schemas/Predictions'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '408':
-          description: The body arrived too slowly.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooSlow'
         '409':
           description: The job has not succeeded.
           content:
@@ -890,17 +654,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '413':
-          description: The request is past a limit, which the problem names.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooLarge'
         '415':
-          description: The body's format or compression is not supported.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unsupported'
         '422':
           description: The documents are not valid, or not of the job's kind.
           content:
@@ -908,17 +664,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -964,29 +712,13 @@ paths:
               schema:
                 $ref: '#/components/schemas/Sample'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '409':
           description: The job has not succeeded.
           content:
@@ -994,17 +726,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -1035,35 +759,15 @@ paths:
               schema:
                 $ref: '#/components/schemas/Estimate'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '408':
-          description: The body arrived too slowly.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooSlow'
         '409':
           description: The job has not succeeded.
           content:
@@ -1071,17 +775,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '413':
-          description: The request is past a limit, which the problem names.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooLarge'
         '415':
-          description: The body's format or compression is not supported.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unsupported'
         '422':
           description: An answer names no changed document, or no class.
           content:
@@ -1089,17 +785,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -1160,35 +848,15 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
         '400':
-          description: A parameter or the body cannot be read.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unreadable'
         '401':
-          description: The key is missing, unknown or revoked.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unauthorized'
         '403':
-          description: There is no key, and the request names another host or comes from another site's page.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Forbidden'
         '404':
-          description: There is no such job, or it is another tenant's.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/NoSuchJob'
         '408':
-          description: The body arrived too slowly.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooSlow'
         '409':
           description: The job has not succeeded.
           content:
@@ -1196,17 +864,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '413':
-          description: The request is past a limit, which the problem names.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/TooLarge'
         '415':
-          description: The body's format or compression is not supported.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unsupported'
         '422':
           description: An answer names no document, or no class.
           content:
@@ -1220,17 +880,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '500':
-          description: The service failed.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Internal'
         '503':
-          description: The store does not answer; try again.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
+          $ref: '#/components/responses/Unavailable'
         '507':
           description: The store is full.
           content:
@@ -1501,6 +1153,14 @@ components:
           format: int64
           description: How many documents of the batch have a new label.
           minimum: 0
+      examples:
+      - gain: 0.1
+        low: 0.068
+        high: 0.116
+        fixed: 30
+        broken: 5
+        neither: 0
+        changed: 42
     Event:
       type: object
       description: The body of a webhook.
@@ -1548,6 +1208,12 @@ components:
           items:
             $ref: '#/components/schemas/WeightedWord'
           description: 'The words that weighed most: for the label if positive, for the rival if negative.'
+      examples:
+      - text: Snapped in a week.
+        rival: positive
+        words:
+        - word: snapped
+          weight: 0.21
     Failure:
       type: object
       description: Why a job failed.
@@ -1669,6 +1335,29 @@ components:
           - string
           - 'null'
           format: date-time
+      examples:
+      - id: 01a2d689-8bcd-75f0-b4e3-404131cacffa
+        status: succeeded
+        method: auto
+        classes:
+        - negative
+        - positive
+        document_count: 300
+        progress: null
+        summary:
+          changed: 42
+          changed_share: 0.14
+          mean_confidence: 0.81
+          score_kind: probability
+        warnings: []
+        error: null
+        metadata:
+          customer: acme
+        attempts: 1
+        webhook: null
+        created_at: 2027-01-02T13:14:28.187Z
+        started_at: 2027-01-02T13:14:28.187Z
+        finished_at: 2027-01-02T13:14:28.236Z
     JobOrReading:
       oneOf:
       - $ref: '#/components/schemas/Job'
@@ -1983,7 +1672,7 @@ components:
       - title: Not Found
         status: 404
         code: job_not_found
-        detail: no job has this id
+        detail: there is no such job; it may have been deleted
     Question:
       type: object
       description: A changed document and its two labels.
@@ -2004,6 +1693,12 @@ components:
           items:
             type: string
           description: The original label and the new one, in the order of the job's classes, which hides which is which.
+      examples:
+      - id: r-1
+        text: Snapped in a week.
+        choices:
+        - negative
+        - positive
     Reading:
       type: object
       description: How a batch was read.
@@ -2127,6 +1822,15 @@ components:
           description: The black box's label; null if the documents came without one.
         changed:
           type: boolean
+      examples:
+      - id: r-1
+        label: negative
+        confidence: 0.83
+        scores:
+          negative: 0.83
+          positive: 0.17
+        original_label: positive
+        changed: true
     ReviewEntry:
       type: object
       required:
@@ -2306,6 +2010,61 @@ components:
           type: number
           format: float
           description: Comparable within one list.
+  responses:
+    Unreadable:
+      description: A parameter or the body cannot be read.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Unauthorized:
+      description: The key is missing, unknown or revoked.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Forbidden:
+      description: There is no key, and the request names another host or comes from another site's page.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Internal:
+      description: The service failed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Unavailable:
+      description: The store does not answer; try again.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    NoSuchJob:
+      description: There is no such job, or it is another tenant's.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    TooSlow:
+      description: The body arrived too slowly.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    TooLarge:
+      description: The request is past a limit, which the problem names.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Unsupported:
+      description: The body's format or compression is not supported.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
   securitySchemes:
     key:
       type: http

@@ -61,12 +61,6 @@ pub fn error_codes() -> impl Iterator<Item = &'static str> {
 /// An error, as RFC 9457 describes it.
 #[derive(Debug, Serialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
-#[schema(examples(json!({
-    "title": "Not Found",
-    "status": 404,
-    "code": "job_not_found",
-    "detail": "no job has this id"
-})))]
 pub struct Problem {
     /// The name of the HTTP status.
     title: &'static str,

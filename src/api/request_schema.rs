@@ -13,14 +13,6 @@ use crate::jobs::Job;
 
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(examples(json!({
-    "classes": ["negative", "positive"],
-    "documents": [
-        {"id": "r-1", "text": "Snapped in a week.", "scores": [0.45, 0.55]},
-        {"id": "r-2", "text": "Sharp and well balanced.", "scores": [0.2, 0.8]}
-    ],
-    "metadata": {"customer": "acme"}
-})))]
 pub struct JobRequest {
     /// The documents to label.
     #[schema(min_items = 1)]
@@ -41,7 +33,6 @@ pub struct JobRequest {
 
 #[derive(ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(examples(json!({"documents": [{"id": "r-3", "text": "Rusted after one wash.", "scores": [0.48, 0.52]}]})))]
 pub struct PredictRequest {
     #[schema(min_items = 1)]
     documents: Vec<Document>,

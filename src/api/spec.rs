@@ -27,18 +27,21 @@ use crate::{batch, jobs};
 )]
 struct Outline;
 
-const ANY_ROUTE_ERRORS: &[(&str, &str)] = &[
-    ("400", "A parameter or the body cannot be read."),
-    ("401", "The key is missing, unknown or revoked."),
-    ("403", "There is no key, and the request names another host or comes from another site's page."),
-    ("500", "The service failed."),
-    ("503", "The store does not answer; try again."),
+/// An error that many routes share: its status, its name among the components, and when it is given.
+type SharedError = (&'static str, &'static str, &'static str);
+
+const ANY_ROUTE_ERRORS: &[SharedError] = &[
+    ("400", "Unreadable", "A parameter or the body cannot be read."),
+    ("401", "Unauthorized", "The key is missing, unknown or revoked."),
+    ("403", "Forbidden", "There is no key, and the request names another host or comes from another site's page."),
+    ("500", "Internal", "The service failed."),
+    ("503", "Unavailable", "The store does not answer; try again."),
 ];
-const JOB_ERRORS: &[(&str, &str)] = &[("404", "There is no such job, or it is another tenant's.")];
-const BODY_ERRORS: &[(&str, &str)] = &[
-    ("408", "The body arrived too slowly."),
-    ("413", "The request is past a limit, which the problem names."),
-    ("415", "The body's format or compression is not supported."),
+const JOB_ERRORS: &[SharedError] = &[("404", "NoSuchJob", "There is no such job, or it is another tenant's.")];
+const BODY_ERRORS: &[SharedError] = &[
+    ("408", "TooSlow", "The body arrived too slowly."),
+    ("413", "TooLarge", "The request is past a limit, which the problem names."),
+    ("415", "Unsupported", "The body's format or compression is not supported."),
 ];
 
 pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
@@ -49,9 +52,16 @@ pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
         entries(operations).values_mut().for_each(|operation| complete(path, operation));
     }
     let parameters = document["paths"]["/v1/jobs"]["post"]["parameters"].as_array_mut().expect("it declares some");
-    parameters.extend(batch::QUERY_PARAMETERS.iter().map(
-        |(name, description)| json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}),
-    ));
+    for (name, description) in batch::QUERY_PARAMETERS {
+        parameters.push(json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}));
+    }
+    for (_, name, description) in [ANY_ROUTE_ERRORS, JOB_ERRORS, BODY_ERRORS].concat() {
+        document["components"]["responses"][name] = json!({"description": description, "content": problem_content()});
+    }
+    let examples: Map<_, _> = serde_json::from_str(include_str!("spec_examples.json")).expect("the file is an object");
+    for (name, example) in examples {
+        entries(&mut document["components"]["schemas"][name]).insert("examples".to_owned(), json!([example]));
+    }
     document["components"]["securitySchemes"] = json!({"key": {
         "type": "http",
         "scheme": "bearer",
@@ -83,13 +93,17 @@ fn complete(path: &str, operation: &mut Value) {
         (operation.get("requestBody").is_some(), BODY_ERRORS),
     ];
     let responses = entries(&mut operation["responses"]);
-    for (status, description) in shared.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, errors)| errors) {
-        responses.entry(*status).or_insert_with(|| json!({"description": description}));
+    for (_, response) in responses.iter_mut().filter(|(status, _)| !status.starts_with('2')) {
+        response["content"] = problem_content();
+    }
+    for (status, name, _) in shared.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, errors)| errors) {
+        responses.entry(*status).or_insert_with(|| json!({"$ref": format!("#/components/responses/{name}")}));
     }
     responses.sort_keys();
-    for (_, response) in responses.iter_mut().filter(|(status, _)| !status.starts_with('2')) {
-        response["content"] = json!({problem::MEDIA_TYPE: {"schema": reference("Problem")}});
-    }
+}
+
+fn problem_content() -> Value {
+    json!({problem::MEDIA_TYPE: {"schema": reference("Problem")}})
 }
 
 fn reference(schema: &str) -> Value {

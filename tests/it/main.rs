@@ -1,7 +1,9 @@
 //! The integration tests, linked as one binary to keep builds fast.
 
+mod api;
 mod back_end;
 mod command_line;
 mod inputs;
 mod job_life;
+mod server;
 mod store;

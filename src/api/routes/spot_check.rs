@@ -67,7 +67,6 @@ impl Question {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(examples(json!({"answers": [{"id": "r-1", "label": "negative"}]})))]
 struct Answers {
     answers: Vec<Answer>,
 }

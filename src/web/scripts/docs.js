@@ -9,12 +9,13 @@ import { badge, element, errorNotice, fill } from "./dom.js";
  *   oneOf?: Schema[], allOf?: Schema[], properties?: Record<string, Schema>, required?: string[],
  *   examples?: unknown[]}} Schema
  * @typedef {Record<string, {schema?: Schema, example?: unknown}>} Content
+ * @typedef {{$ref?: string, description?: string, content?: Content}} Reply
  * @typedef {{name: string, in: string, description?: string, schema: Schema}} Parameter
  * @typedef {{summary: string, description?: string, tags?: string[], parameters?: Parameter[],
- *   requestBody?: {content: Content}, responses: Record<string, {description: string, content?: Content}>}} Operation
+ *   requestBody?: {content: Content}, responses: Record<string, Reply>}} Operation
  * @typedef {Record<string, Record<string, Operation>>} Paths
  * @typedef {{info: {title: string, version: string, description: string}, tags: {name: string, description: string}[],
- *   paths: Paths, webhooks: Paths, components: {schemas: Record<string, Schema>}}} Spec
+ *   paths: Paths, webhooks: Paths, components: {schemas: Record<string, Schema>, responses: Record<string, Reply>}}} Spec
  */
 
 /** @type {Record<string, Tone>} */
@@ -23,8 +24,8 @@ const METHOD_TONES = { get: "accent", post: "good", delete: "bad" };
 /** Text in which backticks set off code. */
 const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
 
-/** @param {Schema} schema */
-const referencedName = (schema) => schema.$ref?.split("/").at(-1) ?? "";
+/** @param {{$ref?: string}} reference */
+const referencedName = (reference) => reference.$ref?.split("/").at(-1) ?? "";
 
 /** @type {(schema: Schema | undefined) => Child[]} */
 function typeOf(schema = {}) {
@@ -62,7 +63,8 @@ function operationEntry(spec, method, path, { summary, description, parameters =
     typeOf(parameter.schema),
     prose(parameter.description),
   ]);
-  const responseRows = Object.entries(responses).map(([status, response]) => {
+  const responseRows = Object.entries(responses).map(([status, declared]) => {
+    const response = spec.components.responses[referencedName(declared)] ?? declared;
     const schema = Object.values(response.content ?? {})[0]?.schema;
     return [[badge(status < "3" ? "good" : "neutral", status)], schema ? typeOf(schema) : [], prose(response.description)];
   });
