@@ -72,7 +72,7 @@ pub async fn read<'a>(
 
     let expansion = if compression == Compression::None { 1 } else { EXPANSION };
     let declared = body.size_hint().exact();
-    request.body_length = declared.filter(|_| compression == Compression::None);
+    request.body_length = declared;
     let bytes = declared.map_or(UNDECLARED_BYTES, |length| length.saturating_mul(expansion));
     let chunks = body::chunks(body, limits.body_bytes, "limits.body_bytes", patience)?;
     let permit = service.uploads.admit(bytes, patience).await?;

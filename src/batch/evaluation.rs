@@ -7,11 +7,8 @@ use serde::Serialize;
 use super::Error;
 use super::classes::{Classes, is_missing_mark, loose_key};
 use super::error::quoted_list;
-use crate::adapt::{Batch, Results};
+use crate::adapt::{Batch, Results, gain_interval};
 use crate::features::Strings;
-
-/// The normal quantile of a 95% interval.
-const Z: f64 = 1.959_964;
 
 /// Shares are from 0 to 1. Whatever compares with the black box is null without one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -174,34 +171,8 @@ fn share(part: usize, whole: usize) -> f64 {
 }
 
 impl Gain {
-    /// The Wald interval for paired proportions, with one document added to each of `fixed` and `broken`, which
-    /// keeps its coverage when they are few.
     fn of(fixed: usize, broken: usize, count: usize) -> Self {
-        let (up, down) = (share(fixed + 1, count + 2), share(broken + 1, count + 2));
-        let margin = Z * ((up + down - (up - down).powi(2)) / (count + 2) as f64).sqrt();
-        let estimate = share(fixed, count) - share(broken, count);
-        Self { estimate, low: (up - down - margin).max(-1.0), high: (up - down + margin).min(1.0) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    #[test]
-    fn the_interval_covers_the_true_gain_at_least_94_times_in_100() {
-        let mut random = rand_pcg::Pcg64::seed_from_u64(1);
-        for (count, fixes, breaks) in [(30, 0.10, 0.03), (200, 0.02, 0.005), (400, 0.15, 0.08)] {
-            let covers = |_: &usize| {
-                let draws: Vec<f64> = (0..count).map(|_| random.random()).collect();
-                let below = |chance| draws.iter().filter(|&&draw| draw < chance).count();
-                let gain = Gain::of(below(fixes), below(fixes + breaks) - below(fixes), count);
-                (gain.low..=gain.high).contains(&(fixes - breaks))
-            };
-            let covered = (0..2000).filter(covers).count();
-            assert!((1880..=1990).contains(&covered), "{covered} of 2000 with {count} documents");
-        }
+        let (low, high) = gain_interval(fixed as u64, broken as u64, count as u64, None);
+        Self { estimate: share(fixed, count) - share(broken, count), low, high }
     }
 }

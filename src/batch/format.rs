@@ -1,12 +1,10 @@
-//! The formats and compressions that a batch can come in, and the names that they go by.
-
-use std::io::{self, Read};
+//! The formats that a batch can come in, and the names that they go by.
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::error::quoted;
-use super::{Error, Limits};
+use super::{Compression, Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -82,72 +80,5 @@ impl Format {
 
     pub fn is_table(self) -> bool {
         !matches!(self, Self::Json | Self::JsonLines)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Compression {
-    None,
-    Gzip,
-    Zstd,
-}
-
-impl Compression {
-    pub fn from_content_encoding(encoding: &str) -> Result<Self, Error> {
-        match encoding.trim().to_ascii_lowercase().as_str() {
-            "" | "identity" => Ok(Self::None),
-            "gzip" | "x-gzip" => Ok(Self::Gzip),
-            "zstd" => Ok(Self::Zstd),
-            other => Err(Error::unsupported_encoding(format!(
-                "the Content-Encoding {} cannot be read; use gzip, zstd or none",
-                quoted(other)
-            ))),
-        }
-    }
-
-    pub fn from_file_name(name: &str) -> Self {
-        match name.to_ascii_lowercase().rsplit_once('.') {
-            Some((_, "gz" | "gzip")) => Self::Gzip,
-            Some((_, "zst" | "zstd")) => Self::Zstd,
-            _ => Self::None,
-        }
-    }
-
-    pub fn from_content(head: &[u8]) -> Self {
-        match head {
-            [0x1f, 0x8b, ..] => Self::Gzip,
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
-            _ => Self::None,
-        }
-    }
-
-    pub fn decompress<'a>(self, body: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
-        Ok(match self {
-            Self::None => Box::new(body),
-            Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(body)),
-            Self::Zstd => Box::new(zstd::Decoder::new(body)?),
-        })
-    }
-}
-
-/// A reader that fails once it has given more than the limit on a body.
-pub(super) struct Capped<'a, R> {
-    inner: R,
-    bytes: u64,
-    limits: &'a Limits,
-}
-
-impl<'a, R> Capped<'a, R> {
-    pub fn new(inner: R, limits: &'a Limits) -> Self {
-        Self { inner, bytes: 0, limits }
-    }
-}
-
-impl<R: Read> Read for Capped<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.bytes += count as u64;
-        self.limits.check_body(self.bytes)?;
-        Ok(count)
     }
 }

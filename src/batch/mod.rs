@@ -5,6 +5,7 @@
 
 mod assemble;
 mod classes;
+mod compression;
 mod content;
 mod documents;
 mod error;
@@ -27,17 +28,20 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+pub use self::compression::Compression;
 use self::documents::Collector;
 pub use self::error::{ERROR_CODES, Error, ErrorKind};
 use self::feed::List;
-use self::format::Capped;
-pub use self::format::{Compression, Format};
+pub use self::format::Format;
 pub use self::limits::Limits;
 pub use self::request::{QUERY_PARAMETERS, Request};
 pub use self::rows::{ResultFormat, ResultRow, RowWriter};
 pub use self::table::{Columns, Table, write_file};
 use crate::adapt::{Batch, Documents, Expected, Method, ScoreKind};
 use crate::features::Strings;
+
+/// Compression seldom shrinks text by more.
+const USUAL_EXPANSION: u64 = 5;
 
 #[derive(Debug)]
 pub struct Submission {
@@ -74,9 +78,11 @@ pub fn read(
     limits: &Limits,
 ) -> Result<Submission, Error> {
     request.check()?;
-    if let Some(length) = request.body_length.filter(|_| compression == Compression::None) {
+    if let Some(length) = request.body_length {
         limits.check_body(length)?;
-        request.collector.targets.content.expect_text(length);
+        let is_packed = compression != Compression::None || matches!(format, Format::Xlsx | Format::Parquet);
+        let expected = if is_packed { length.saturating_mul(USUAL_EXPANSION) } else { length };
+        request.collector.targets.content.expect_text(expected.min(limits.body_bytes));
     }
     let (columns, table) = collect(body, format, compression, List::Documents, &mut request, limits)?.unzip();
     let mut collector = std::mem::take(&mut request.collector);
@@ -124,7 +130,7 @@ fn collect(
     request: &mut Request,
     limits: &Limits,
 ) -> Result<Option<(Columns, Option<Table>)>, Error> {
-    let body = Capped::new(compression.decompress(body)?, limits);
+    let body = compression.decompress(body, limits)?;
     let table = if format.is_table() {
         let (choice, keep) = (request.column_choice(list)?, request.keep_table && list == List::Documents);
         Some(table::collect(body, format, list, &choice, keep, &mut request.collector, limits)?)

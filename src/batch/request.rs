@@ -33,7 +33,7 @@ const METADATA_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    /// The body's length, if it is known: room for the texts is then made once, and they are never moved.
+    /// The body's length as sent, if it is known: room for the texts is then made once, and they are never moved.
     pub body_length: Option<u64>,
     pub(super) truth_column: Option<String>,
     pub(super) keep_table: bool,

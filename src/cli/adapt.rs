@@ -7,7 +7,7 @@ use super::input::Input;
 use super::output::Output;
 use super::progress_bar::ProgressBar;
 use crate::adapt;
-use crate::batch::{self, Format, Limits, Request};
+use crate::batch::{self, Format, Request};
 use crate::progress::Progress;
 
 /// Give a batch better labels, without a server
@@ -48,9 +48,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let format = arguments.output_format.map_or_else(|| format_of(path), Ok)?;
     check_distinct(&arguments)?;
+    let settings = arguments.input.settings()?;
     let bar = ProgressBar::start();
     let request = Request::default().keeping_table(format.is_table());
-    let submission = arguments.input.read(request, &Limits::default(), &bar)?;
+    let submission = arguments.input.read(request, &settings.limits, &bar)?;
     let output = Output::create(path)?;
     if arguments.validate_only {
         bar.clear();

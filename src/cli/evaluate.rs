@@ -8,8 +8,8 @@ use super::input::Input;
 use super::output::Output;
 use super::progress_bar::ProgressBar;
 use crate::adapt;
+use crate::batch::Request;
 use crate::batch::evaluation::{BeforeAndAfter, Evaluation, Truth};
-use crate::batch::{Limits, Request};
 
 /// Measure accuracy before and after, on a wholly or partly labelled batch
 #[derive(clap::Args)]
@@ -33,9 +33,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let settings = arguments.input.settings()?;
     let bar = ProgressBar::start();
-    let request = Request::default().withholding(arguments.truth);
-    let submission = arguments.input.read(request, &Limits::default(), &bar)?;
+    let request = Request::default().withholding(arguments.truth.clone());
+    let submission = arguments.input.read(request, &settings.limits, &bar)?;
     let truth = Truth::new(&submission.truth, &submission.batch).map_err(Failure::input)?;
     let outcome = adapt::run(&submission.batch, &bar).map_err(Failure::input)?;
     let mut evaluation = truth.evaluate(&outcome.results);

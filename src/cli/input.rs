@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Failure;
 use super::progress_bar::ProgressBar;
 use crate::batch::{self, Compression, Format, Limits, Request, Submission};
+use crate::settings::Settings;
 
 /// Enough of a nameless file to tell its format.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -39,6 +40,10 @@ pub struct Input {
     /// More documents of the batch's domain, which join the fit on --source and get no label
     #[arg(long, value_name = "FILE")]
     unlabeled: Option<PathBuf>,
+
+    /// A TOML file of settings, of which the limits and the encoders apply here
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     /// The column of texts [default: text]
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
@@ -75,6 +80,10 @@ fn key_and_value(argument: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Input {
+    pub fn settings(&self) -> Result<Settings, Failure> {
+        Settings::load(self.config.as_deref(), &[]).map_err(Failure::usage)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.file].into_iter().chain(&self.source).chain(&self.unlabeled)
     }
@@ -97,14 +106,14 @@ impl Input {
         }
         request.check().map_err(Failure::usage)?;
         if let Some(path) = &self.source {
-            let file = Opened::at(path, None, bar)?;
+            let file = Opened::at(path, None, limits, bar)?;
             request.read_source(file.body, file.format, limits).map_err(|error| refusal(path, error))?;
         }
         if let Some(path) = &self.unlabeled {
-            let file = Opened::at(path, None, bar)?;
+            let file = Opened::at(path, None, limits, bar)?;
             request.read_unlabeled(file.body, file.format, limits).map_err(|error| refusal(path, error))?;
         }
-        let file = Opened::at(&self.file, self.format, bar)?;
+        let file = Opened::at(&self.file, self.format, limits, bar)?;
         request.body_length = file.length;
         batch::read(file.body, file.format, Compression::None, request, limits)
             .map_err(|error| refusal(&self.file, error))
@@ -133,7 +142,7 @@ struct Opened {
 }
 
 impl Opened {
-    fn at(path: &Path, stated: Option<Format>, bar: &ProgressBar) -> Result<Self, Failure> {
+    fn at(path: &Path, stated: Option<Format>, limits: &Limits, bar: &ProgressBar) -> Result<Self, Failure> {
         let cannot_read = |cause| Failure::runtime(format!("cannot read {}: {cause}", name(path)));
         let (file, length): (Box<dyn Read + Send>, _) = if path == Path::new("-") {
             (Box::new(io::stdin()), None)
@@ -143,7 +152,7 @@ impl Opened {
             (Box::new(file), length)
         };
         let (compression, body) = peek(bar.reading(file, length), Compression::from_content).map_err(cannot_read)?;
-        let decompressed = compression.decompress(body).and_then(|body| peek(body, Format::from_content));
+        let decompressed = compression.decompress(body, limits).and_then(|body| peek(body, Format::from_content));
         let (found, body) = decompressed.map_err(|cause| refusal(path, cause.into()))?;
         let named = path.file_name().and_then(|name| Format::from_file_name(&name.to_string_lossy()));
         let format = match (named, found) {

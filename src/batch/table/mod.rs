@@ -4,6 +4,7 @@ mod delimited;
 mod header;
 mod layout;
 mod parquet;
+mod parquet_size;
 mod score_columns;
 mod write;
 mod xlsx;

@@ -13,15 +13,12 @@ use base64::Engine;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowBinaryType, ArrowStringType};
-use parquet::file::metadata::ParquetMetaData;
 
-use super::RowFeed;
+use super::{RowFeed, parquet_size};
+use crate::batch::Error;
 use crate::batch::error::quoted;
 use crate::batch::feed::Place;
 use crate::batch::tape::{Mark, Node};
-use crate::batch::{Error, Limits};
-
-const ROWS_AT_A_TIME: usize = 512;
 
 /// Returns the file, from which the table can be written back with its own types.
 pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<Bytes, Error> {
@@ -30,7 +27,7 @@ pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<Bytes, Error> {
     Ok(file)
 }
 
-fn unreadable(cause: impl Display) -> Error {
+pub(super) fn unreadable(cause: impl Display) -> Error {
     Error::malformed_table(format!(
         "the Parquet file cannot be read ({}); send it whole, compressed with snappy, zstd, gzip or lz4",
         quoted(&cause.to_string())
@@ -42,13 +39,13 @@ fn read(file: Bytes, rows: &mut RowFeed) -> Result<(), Error> {
     let options = ArrowReaderOptions::new()
         .with_arrow_string_type(Some(ArrowStringType::Utf8View))
         .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
-    let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options).map_err(unreadable)?;
-    check_declared_size(builder.metadata(), rows.limits)?;
+    let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file.clone(), options).map_err(unreadable)?;
+    let batch_rows = parquet_size::check(&file, builder.metadata(), rows.limits)?;
     let header = rows.begin();
     builder.schema().fields().iter().try_for_each(|field| rows.cell(header, Node::Text(field.name())))?;
     rows.end(Place::Row(0), header)?;
     let mut number = 0;
-    for batch in builder.with_batch_size(ROWS_AT_A_TIME).build().map_err(unreadable)? {
+    for batch in builder.with_batch_size(batch_rows).build().map_err(unreadable)? {
         let batch = batch.map_err(unreadable)?;
         for index in 0..batch.num_rows() {
             number += 1;
@@ -63,15 +60,6 @@ fn read(file: Bytes, rows: &mut RowFeed) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-fn check_declared_size(metadata: &ParquetMetaData, limits: &Limits) -> Result<(), Error> {
-    limits.check_documents(metadata.file_metadata().num_rows().max(0) as usize)?;
-    let columns = metadata.row_groups().iter().flat_map(|group| group.columns());
-    // A run of equal values takes a few bytes in the file, and at least four for each once it is decoded.
-    let sizes =
-        columns.map(|column| column.uncompressed_size().max(column.num_values().saturating_mul(4)).max(0) as u64);
-    limits.check_body(sizes.fold(0, u64::saturating_add))
 }
 
 struct CellWriter<'a, 'b, 'c> {

@@ -93,3 +93,16 @@ fn a_small_file_that_expands_past_the_limit_is_refused() {
         assert_refused(refusal, "body_too_large", &["limits.body_bytes"]);
     }
 }
+
+#[test]
+fn a_body_that_expands_suspiciously_is_measured_before_it_is_kept() {
+    let megabyte = zstd::encode_all(&[b'x'; 1 << 20][..], 1).unwrap();
+    let limits = Limits { body_bytes: 100 << 20, ..Limits::default() };
+    let given = |megabytes| {
+        let body = megabyte.repeat(megabytes);
+        let mut plain = Compression::Zstd.decompress(&body[..], &limits).unwrap().take(u64::MAX);
+        (io::copy(&mut plain, &mut io::sink()).is_ok(), (u64::MAX - plain.limit()) >> 20)
+    };
+    assert_eq!(given(100), (true, 100));
+    assert_eq!(given(101), (false, 16));
+}
