@@ -1223,7 +1223,7 @@ components:
       properties:
         code:
           type: string
-          description: '`unsolvable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.'
+          description: '`unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.'
         detail:
           type: string
     FeatureWeighting:

@@ -7,6 +7,7 @@ pub mod api;
 pub mod batch;
 pub mod cli;
 pub mod denoise;
+pub mod encoders;
 pub mod features;
 pub mod jobs;
 pub mod progress;

@@ -2,6 +2,7 @@
 //!
 //! The defaults, and what each setting means, have one home: `config/default.toml`.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -16,6 +17,7 @@ use ipnet::IpNet;
 use jiff::{Span, SpanRelativeTo};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use url::Url;
 
 use crate::batch::Limits;
 
@@ -34,6 +36,7 @@ pub struct Settings {
     pub storage: Storage,
     pub jobs: Jobs,
     pub webhooks: Webhooks,
+    pub encoders: Encoders,
     pub limits: Limits,
 }
 
@@ -132,6 +135,48 @@ pub struct Webhooks {
     pub retry_delays: Vec<Duration>,
 }
 
+/// Not `Debug`: the URL may hold a password.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Encoders {
+    #[serde(deserialize_with = "url")]
+    pub hub_url: Url,
+    pub cache_dir: Option<PathBuf>,
+    pub models: BTreeMap<String, EncoderModel>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "WrittenModel")]
+pub struct EncoderModel {
+    pub source: ModelSource,
+    pub memory: ByteSize,
+}
+
+#[derive(Debug, Clone)]
+pub enum ModelSource {
+    Folder(PathBuf),
+    Hub { id: String, revision: String },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenModel {
+    folder: Option<PathBuf>,
+    hub: Option<String>,
+    revision: Option<String>,
+    memory: Option<ByteSize>,
+}
+
+impl TryFrom<WrittenModel> for EncoderModel {
+    type Error = &'static str;
+
+    fn try_from(model: WrittenModel) -> Result<Self, Self::Error> {
+        let hub = model.hub.map(|id| ModelSource::Hub { id, revision: model.revision.unwrap_or("main".into()) });
+        let source = model.folder.map(ModelSource::Folder).or(hub).ok_or("an encoder needs a `hub` or a `folder`")?;
+        Ok(Self { source, memory: model.memory.unwrap_or(ByteSize::gib(1)) })
+    }
+}
+
 impl Settings {
     /// `flags` are pairs such as `("server.listen", "127.0.0.1:9000")`.
     pub fn load(file: Option<&Path>, flags: &[(&str, String)]) -> Result<Self, Error> {
@@ -191,6 +236,10 @@ fn optional_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Optio
 
 fn durations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Duration>, D::Error> {
     Ok(list(deserializer)?.into_iter().map(|Written(duration)| duration).collect())
+}
+
+fn url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Url, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
 }
 
 /// A TOML list, or a variable's items between commas.

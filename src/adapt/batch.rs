@@ -56,6 +56,20 @@ pub struct SourceDocuments {
     pub domains: Vec<u32>,
 }
 
+/// What an encoder made of a batch's texts.
+pub struct Embeddings {
+    pub encoder: EncoderStamp,
+    /// A row for each of [`Batch::documents`].
+    pub vectors: Array2<f32>,
+}
+
+/// Tells an encoder from every other, even one of the same name.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct EncoderStamp {
+    pub name: String,
+    pub digest: u64,
+}
+
 impl Documents {
     pub fn len(&self) -> usize {
         self.ids.len()

@@ -19,3 +19,9 @@ pub fn estimated_memory(batch: &Batch) -> u64 {
     let scores = score_matrix * (score_copies + 3 * documents.black_boxes.len());
     (BASE_BYTES + content * content_copies + scores + documents.len() * BYTES_PER_DOCUMENT) as u64
 }
+
+/// What vectors of this width add to [`estimated_memory`], when an encoder makes them.
+pub fn memory_for_vectors(batch: &Batch, width: usize) -> u64 {
+    const COPIES: usize = 4;
+    (COPIES * 4 * width * batch.documents.len()) as u64
+}

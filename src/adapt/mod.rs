@@ -16,14 +16,14 @@ mod tpa;
 mod verdicts;
 mod word_weights;
 
-pub use batch::{Batch, BlackBox, Documents, SourceDocuments};
+pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocuments};
 pub use gain_interval::gain_interval;
-pub use memory::estimated_memory;
+pub use memory::{estimated_memory, memory_for_vectors};
 pub use model::{Expected, Model};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
 pub use outcome::{Outcome, Results, Summary};
 pub use report::{ClassReport, Report, ReviewEntry, Step, Transition};
-pub use run::run;
+pub use run::{run, run_with};
 pub use word_weights::WeightedWord;
 
 use crate::denoise::SolveError;

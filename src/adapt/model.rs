@@ -9,7 +9,7 @@ use super::sample::Sample;
 use super::tpa::Tpa;
 use super::verdicts::Verdicts;
 use super::word_weights::{WordWeights, deciding_words};
-use super::{Documents, Error, Results, ScoreKind, WeightedWord};
+use super::{Documents, EncoderStamp, Error, Results, ScoreKind, WeightedWord};
 use crate::features::{Content, ContentShape, Corpus, Tokenizer};
 use crate::progress::Unwatched;
 
@@ -17,6 +17,7 @@ use crate::progress::Unwatched;
 pub struct Model {
     pub(super) expected: Expected,
     pub(super) tokenizer: Tokenizer,
+    pub(super) encoder: Option<EncoderStamp>,
     pub(super) rules: Rules,
     pub(super) learned: Learned,
 }
@@ -50,6 +51,11 @@ impl Learned {
 impl Model {
     pub fn expects(&self) -> &Expected {
         &self.expected
+    }
+
+    /// The encoder whose vectors [`Self::predict`] needs beside each text.
+    pub fn encoder(&self) -> Option<&EncoderStamp> {
+        self.encoder.as_ref()
     }
 
     /// Labels documents that match [`Self::expects`], each regardless of the others.

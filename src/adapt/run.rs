@@ -2,19 +2,29 @@
 
 use super::model::Learned;
 use super::rules::Rules;
-use super::sample::Sample;
+use super::sample::{Sample, select_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
-use super::{Batch, Error, Expected, Method, Model, Outcome, Report, Step, Summary, report, tpa};
+use super::{Batch, Embeddings, Error, Expected, Method, Model, Outcome, Report, Step, Summary, report, tpa};
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
 
 pub fn run(batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
+    run_with(batch, None, progress)
+}
+
+/// A batch that names an encoder needs that encoder's `embeddings`.
+pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Progress) -> Result<Outcome, Error> {
     let documents = &batch.documents;
-    let (tokenizer, sample) = phase(progress, "reading words", 0.0, || {
+    let (tokenizer, mut sample) = phase(progress, "reading words", 0.0, || {
         let tokenizer = Tokenizer::suited_to(&[&documents.content]);
         let corpus = Corpus::read(&[&documents.content], tokenizer, progress)?;
         Sample::new(documents, corpus, progress).map(|sample| (tokenizer, sample))
     })?;
+    // They join after the copies have been found, which are copies whatever an encoder makes of their punctuation.
+    let encoder = embeddings.map(|Embeddings { encoder, vectors }| {
+        sample.corpus.set_vectors(select_rows(&vectors, &sample.positions));
+        encoder
+    });
     let Fitted { mut verdicts, learned, mut steps, warnings } = match batch.method {
         Method::Auto | Method::Tpa => {
             correct_black_box(&sample, || tpa::fit(&sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))?
@@ -38,7 +48,7 @@ pub fn run(batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
             },
             summary: Summary::of(&results, batch.score_kind),
             results,
-            model: Model { expected, tokenizer, rules, learned },
+            model: Model { expected, tokenizer, encoder, rules, learned },
             warnings: [batch.warnings.clone(), warnings].concat(),
         })
     })

@@ -33,7 +33,15 @@ impl Sample {
                 let row = black_box.probabilities.row(position).to_slice().expect("standard layout");
                 xxh3_64_with_seed(bytemuck::cast_slice(row), hash)
             });
-            (documents.known_labels[position].unwrap_or(u32::MAX), scores, original_labels.get(position), position)
+            // Copies may differ in punctuation, and so in what an encoder makes of them.
+            let text = documents.content.texts().map(|texts| texts.get(position));
+            (
+                documents.known_labels[position].unwrap_or(u32::MAX),
+                scores,
+                original_labels.get(position),
+                text,
+                position,
+            )
         };
         let mut order: Vec<(u64, usize)> = corpus.fingerprints(progress)?.into_iter().zip(0..).collect();
         order.par_sort_unstable_by_key(|&(fingerprint, _)| fingerprint);

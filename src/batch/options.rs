@@ -157,6 +157,9 @@ pub(super) fn check_against(batch: &Batch) -> Result<(), Error> {
     if options.encoder.is_some() && batch.documents.content.texts().is_none() {
         return Err(invalid("encoder", "reads each document's `text`, and these have none"));
     }
+    if options.encoder.is_some() && batch.documents.content.vectors.is_some() {
+        return Err(invalid("encoder", "makes each document's `vector`, and these have one; leave out one of the two"));
+    }
     Ok(())
 }
 

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Failure;
 use super::input::Input;
 use super::output::Output;
 use super::progress_bar::ProgressBar;
-use crate::adapt;
+use super::{Failure, encoders};
 use crate::batch::{self, Format, Request};
 use crate::progress::Progress;
 
@@ -52,13 +51,15 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let bar = ProgressBar::start();
     let request = Request::default().keeping_table(format.is_table());
     let submission = arguments.input.read(request, &settings.limits, &bar)?;
+    let encoders = encoders::configured(&settings);
+    encoders.check(&submission.batch)?;
     let output = Output::create(path)?;
     if arguments.validate_only {
         bar.clear();
         return output.write_json(&submission.reading);
     }
     let report = arguments.report.as_deref().map(Output::create).transpose()?;
-    let outcome = adapt::run(&submission.batch, &bar).map_err(Failure::input)?;
+    let outcome = encoders.run(&submission.batch, &bar)?;
     drop(submission.batch);
 
     if arguments.output.is_some() {

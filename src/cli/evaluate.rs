@@ -3,11 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::Failure;
 use super::input::Input;
 use super::output::Output;
 use super::progress_bar::ProgressBar;
-use crate::adapt;
+use super::{Failure, encoders};
 use crate::batch::Request;
 use crate::batch::evaluation::{BeforeAndAfter, Evaluation, Truth};
 
@@ -38,7 +37,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let request = Request::default().withholding(arguments.truth.clone());
     let submission = arguments.input.read(request, &settings.limits, &bar)?;
     let truth = Truth::new(&submission.truth, &submission.batch).map_err(Failure::input)?;
-    let outcome = adapt::run(&submission.batch, &bar).map_err(Failure::input)?;
+    let outcome = encoders::configured(&settings).run(&submission.batch, &bar)?;
     let mut evaluation = truth.evaluate(&outcome.results);
     evaluation.warnings.extend(outcome.warnings);
     bar.clear();

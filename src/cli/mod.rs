@@ -2,6 +2,7 @@
 
 mod adapt;
 mod completions;
+mod encoders;
 mod evaluate;
 mod failure;
 mod input;

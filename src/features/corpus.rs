@@ -77,6 +77,11 @@ impl Corpus {
         self.vectors.as_ref()
     }
 
+    /// `vectors` has a row for each document.
+    pub fn set_vectors(&mut self, vectors: Array2<f32>) {
+        self.vectors = Some(vectors);
+    }
+
     /// A hash of each document's content, the same in every run. Texts that differ only in case, spacing or
     /// punctuation share one.
     pub fn fingerprints(&self, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {

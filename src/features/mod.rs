@@ -2,6 +2,7 @@
 
 mod content;
 mod corpus;
+pub mod encoder;
 mod frequencies;
 mod interner;
 mod scanner;

@@ -145,7 +145,7 @@ impl Jobs {
         };
         let (jobs, progress) = (self.clone(), attempt.clone());
         let solve = move || {
-            let outcome = (jobs.solver)(&batch, &*progress)?;
+            let outcome = (jobs.solver)(&jobs.encoders, &batch, &*progress)?;
             drop(batch);
             progress.step("saving", 1.0);
             Ok::<_, Error>(Encoded::new(outcome, &progress.lease.token))

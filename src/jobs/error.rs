@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 
 use super::Status;
 use crate::batch::stored;
-use crate::{adapt, store};
+use crate::{encoders, store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,6 +24,12 @@ pub enum Error {
     InvalidWebhook(String),
     #[error("{0}")]
     Unsolvable(String),
+    #[error("{0}")]
+    UnknownEncoder(String),
+    #[error("{0}")]
+    EncoderUnavailable(String),
+    #[error("{0}")]
+    EncoderReplaced(String),
     #[error("the cursor is not one that a page's `next` gave")]
     InvalidCursor,
     #[error("{0:?} is not a tenant's name: use 1 to 64 letters, digits, and `-`, `_`, `.` or `@`")]
@@ -56,9 +62,15 @@ impl From<store::Error> for Error {
     }
 }
 
-impl From<adapt::Error> for Error {
-    fn from(error: adapt::Error) -> Self {
-        Self::Unsolvable(error.to_string())
+impl From<encoders::Error> for Error {
+    fn from(error: encoders::Error) -> Self {
+        let message = error.to_string();
+        match error {
+            encoders::Error::Unknown { .. } => Self::UnknownEncoder(message),
+            encoders::Error::Unavailable { .. } => Self::EncoderUnavailable(message),
+            encoders::Error::Replaced(_) => Self::EncoderReplaced(message),
+            encoders::Error::Adapt(_) => Self::Unsolvable(message),
+        }
     }
 }
 

@@ -35,7 +35,8 @@ use self::recent::Recent;
 use self::slots::Slots;
 pub use self::submit::{Idempotency, Submission};
 pub use self::view::{Event, EventType, Failure, Job, JobPage, JobProgress, Webhook};
-use crate::adapt::{self, Batch, Outcome};
+use crate::adapt::{Batch, Outcome};
+use crate::encoders::{self, Encoders};
 use crate::progress::Progress;
 use crate::settings::{self, Role, Settings};
 use crate::store::{Blobs, Database, Presence};
@@ -49,7 +50,7 @@ const WIND_DOWN: Duration = Duration::from_secs(3);
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What a worker does with a batch.
-pub type Solver = dyn Fn(&Batch, &dyn Progress) -> Result<Outcome, adapt::Error> + Send + Sync;
+pub type Solver = dyn Fn(&Encoders, &Batch, &dyn Progress) -> Result<Outcome, encoders::Error> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Jobs(Arc<Shared>);
@@ -65,6 +66,7 @@ pub struct Shared {
     presence: Presence,
     keys: Keys,
     webhooks: webhooks::Sender,
+    encoders: Encoders,
     solver: Box<Solver>,
     slots: Arc<Slots>,
     cache: Cache,
@@ -92,7 +94,7 @@ impl std::ops::Deref for Jobs {
 impl Jobs {
     /// Opens the store. Nothing runs until [`Self::start`].
     pub async fn open(settings: &Settings) -> Result<Self> {
-        Self::open_with(settings, Box::new(adapt::run)).await
+        Self::open_with(settings, Box::new(Encoders::run)).await
     }
 
     pub async fn open_with(settings: &Settings, solver: Box<Solver>) -> Result<Self> {
@@ -105,6 +107,7 @@ impl Jobs {
             presence: Presence::announce(&settings.server.data_dir).map_err(Error::Open)?,
             keys: Keys::new(database.clone()),
             webhooks: webhooks::Sender::new(&settings.webhooks),
+            encoders: Encoders::new(&settings.encoders, &settings.server.data_dir.join("models")),
             solver,
             slots: Slots::new(&settings.jobs),
             cache: Cache::new(settings.jobs.cache.as_u64()),

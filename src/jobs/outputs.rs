@@ -23,6 +23,9 @@ const MODEL: &str = "model";
 /// query now and then, and a delete takes at least this long.
 pub(super) const TRUSTED_FOR: Duration = Duration::from_millis(5);
 
+/// Encoding a byte of text takes about as long as reading this many.
+const ENCODING_COST: u64 = 2000;
+
 /// Each attempt writes under its own lease's token.
 fn output_name(token: &str, part: &str) -> String {
     format!("{token}.{part}")
@@ -102,7 +105,13 @@ impl Jobs {
     }
 
     pub async fn predict(&self, model: Arc<Model>, documents: Documents) -> Result<Results> {
-        Ok(self.compute(documents.content.bytes() as u64, move || model.predict(&documents)).await??)
+        let (jobs, mut work) = (self.clone(), documents.content.bytes() as u64);
+        if model.encoder().is_some() {
+            let (jobs, model) = (jobs.clone(), model.clone());
+            tokio::task::spawn_blocking(move || jobs.encoders.prepare(&model)).await.map_err(Error::internal)??;
+            work *= ENCODING_COST;
+        }
+        Ok(self.compute(work, move || jobs.encoders.predict(&model, documents)).await??)
     }
 
     pub async fn explain(

@@ -13,7 +13,7 @@ use super::keys::digest;
 use super::outputs::{BATCH, total_bytes};
 use super::view::{Description, to_json};
 use super::{Error, Job, Jobs, Result, locked};
-use crate::adapt::{self, Batch};
+use crate::adapt::Batch;
 use crate::batch::stored;
 use crate::settings::Role;
 use crate::store::{JobRecord, Lane, Lease, NewJob, QueueLimits};
@@ -53,6 +53,11 @@ impl Jobs {
         self.webhooks.guard.check_url(url).map(drop)
     }
 
+    /// What [`Self::submit`] checks of the option `encoder`.
+    pub fn check_encoder(&self, batch: &Batch) -> Result<()> {
+        Ok(self.encoders.check(batch)?)
+    }
+
     /// A request that repeats an idempotency key gets the job that the first one made.
     pub async fn submit(&self, tenant: &str, submission: Submission) -> Result<Job> {
         let (jobs, tenant) = (self.clone(), tenant.to_owned());
@@ -75,7 +80,7 @@ impl Jobs {
             return Ok(earlier);
         }
         let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
-        let memory = adapt::estimated_memory(&batch);
+        let memory = self.encoders.estimated_memory(&batch)?;
         // An API process cannot know its workers' memory unless it is told.
         if self.role != Role::Api || self.settings.memory.is_some() {
             self.check_memory(memory)?;

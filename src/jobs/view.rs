@@ -54,7 +54,7 @@ impl Default for JobProgress {
 /// Why a job failed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
-    /// `unsolvable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.
+    /// `unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.
     pub code: String,
     pub detail: String,
 }
@@ -63,6 +63,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match error {
             Error::Unsolvable(_) => "unsolvable",
+            Error::UnknownEncoder(_) | Error::EncoderUnavailable(_) => "encoder_unavailable",
             Error::TooLarge { .. } => "too_large",
             Error::StorageFull => "storage_full",
             Error::Unavailable(_) => "storage_unavailable",

@@ -3,6 +3,7 @@
 mod api;
 mod back_end;
 mod command_line;
+mod encoder;
 mod inputs;
 mod job_life;
 mod server;

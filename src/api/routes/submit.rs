@@ -66,6 +66,7 @@ pub async fn submit_job(
     let (read, memory) = upload::read(&service, &headers, &fields, body).await?;
     if validate_only {
         read.webhook_url.iter().try_for_each(|url| service.jobs.check_webhook(url))?;
+        service.jobs.check_encoder(&read.batch)?;
         return Ok(Json(read.reading).into_response());
     }
     let metadata = read.metadata.map(Into::into);

@@ -57,7 +57,9 @@ impl Breakpoints {
 
     async fn open(&self, settings: &Settings) -> Jobs {
         let breakpoints = self.clone();
-        Jobs::open_with(settings, Box::new(move |batch, progress| breakpoints.solve(batch, progress))).await.unwrap()
+        Jobs::open_with(settings, Box::new(move |_, batch, progress| Ok(breakpoints.solve(batch, progress)?)))
+            .await
+            .unwrap()
     }
 
     async fn start(&self, settings: &Settings) -> Jobs {
