@@ -87,16 +87,8 @@ impl Jobs {
     pub async fn delete(&self, tenant: &str, id: &str) -> Result<()> {
         let (jobs, tenant, id) = (self.clone(), tenant.to_owned(), checked(id)?.to_owned());
         self.to_completion(async move {
-            let marked = match jobs.database.mark_deleted(&tenant, &id).await {
-                // Deleting is how a full disk is emptied, so the blobs go first to make room for the mark.
-                Err(error) if error.is_full() => {
-                    jobs.record(&tenant, &id).await?;
-                    jobs.blobs.remove(&id, |_| true).await?;
-                    jobs.database.mark_deleted(&tenant, &id).await?
-                }
-                marked => marked?,
-            };
-            if !marked {
+            jobs.database.make_room()?;
+            if !jobs.database.mark_deleted(&tenant, &id).await? {
                 return Err(Error::NotFound);
             }
             let unreadable_everywhere = Instant::now() + TRUSTED_FOR;

@@ -74,6 +74,7 @@ impl Jobs {
 
     async fn erase_marked(&self) -> store::Result<()> {
         self.cache.trim();
+        self.database.hold_back_room()?;
         if let Some(retention) = self.settings.retention {
             self.database.mark_deleted_after(retention).await?;
         }

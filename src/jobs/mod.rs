@@ -43,9 +43,11 @@ use crate::store::{Blobs, Database, Presence};
 pub use crate::store::{DeliveryStatus, KeyRecord as KeyInfo, Status};
 
 /// How often a process looks for what other processes did. What it does itself wakes it at once.
-const POLL: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(100);
 /// How long a shutdown waits for work that it has told to stop.
 const WIND_DOWN: Duration = Duration::from_secs(3);
+/// A probe wants its answer sooner than a connection gives up.
+const READY_WITHIN: Duration = Duration::from_secs(2);
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -157,7 +159,9 @@ impl Jobs {
 
     /// Whether the database and the storage answer.
     pub async fn ready(&self) -> Result<()> {
-        Ok(tokio::try_join!(self.database.ping(), self.blobs.ping()).map(drop)?)
+        let pings = futures::future::try_join(self.database.ping(), self.blobs.ping());
+        let timed_out = |_| Err(std::io::Error::from(std::io::ErrorKind::TimedOut).into());
+        Ok(tokio::time::timeout(READY_WITHIN, pings).await.unwrap_or_else(timed_out).map(drop)?)
     }
 
     pub fn keys(&self) -> &Keys {

@@ -1,7 +1,7 @@
 //! The jobs' large parts, on a local disk or S3: `<installation>/<job>/<name>`. A blob is written once, whole.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,8 +15,7 @@ use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, PutPayload, RetryConfig, WriteMultipart};
 use url::Url;
 
-use super::database::create_private_folder;
-use super::presence::unless_missing;
+use super::disk::{SPARE_BYTES, check_space, create_private_folder, unless_missing};
 use super::{Database, Error, Result};
 use crate::settings::Settings;
 
@@ -95,19 +94,17 @@ impl Blobs {
 
     /// Fails as a full disk does if `bytes` more would eat into the reserve.
     pub fn check_space(&self, bytes: u64) -> Result<()> {
-        let Some(disk) = &self.disk else { return Ok(()) };
-        let space = rustix::fs::statvfs(&disk.folder).map_err(io::Error::from)?;
-        // Some network file systems report no size at all.
-        if space.f_blocks > 0 && space.f_bavail.saturating_mul(space.f_frsize) < disk.reserved.saturating_add(bytes) {
-            return Err(io::Error::from(ErrorKind::StorageFull).into());
-        }
-        Ok(())
+        self.disk.as_ref().map_or(Ok(()), |disk| check_space(&disk.folder, disk.reserved.saturating_add(bytes)))
     }
 
     /// Returns once the blob would survive a power cut. The pieces are not copied.
     pub async fn put(&self, job: &str, name: &str, pieces: &[Bytes]) -> Result<()> {
         let path = self.path(job, name);
         let payload: PutPayload = pieces.iter().cloned().collect();
+        if let Some(disk) = &self.disk {
+            // The last of the room is the database's.
+            check_space(&disk.folder, payload.content_length() as u64 + 2 * SPARE_BYTES)?;
+        }
         if self.disk.is_some() || payload.content_length() <= PART_BYTES {
             return Ok(self.objects.put(&path, payload).await.map(drop)?);
         }

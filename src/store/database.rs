@@ -1,14 +1,12 @@
 //! The connections, and the few places where SQLite and PostgreSQL differ. Every query is written once, for both.
 
-use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions, AnyRow};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Row, Transaction};
 
+use super::disk::{Spare, create_private_folder};
 use super::record::JOB_COLUMNS;
 use super::{Error, Result};
 use crate::settings::Settings;
@@ -59,22 +57,25 @@ pub struct Database {
     /// On SQLite a single connection, so that writers queue here instead of sleeping on the file's lock.
     writers: AnyPool,
     pub(super) dialect: &'static Dialect,
+    spare: Option<Spare>,
 }
 
 impl Database {
     /// Connects, and brings the schema up to date.
     pub async fn open(settings: &Settings) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let (dialect, options) = match &settings.database.url {
+        let (dialect, options, spare) = match &settings.database.url {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                (&POSTGRES, url.parse::<AnyConnectOptions>()?)
+                (&POSTGRES, url.parse::<AnyConnectOptions>()?, None)
             }
             Some(_) => return Err(Error::Unusable("database.url must begin with postgres://, or be unset".into())),
             None => {
-                let file = create_private_folder(&settings.server.data_dir)?.join("relabel.db");
+                let folder = create_private_folder(&settings.server.data_dir)?;
+                let (file, spare) = (folder.join("relabel.db"), Spare::new(folder));
+                spare.release_if_needed()?;
                 // The whole path is escaped, since a folder's name may hold `%` or `?`.
                 let escaped: String = file.as_os_str().as_encoded_bytes().iter().map(|b| format!("%{b:02X}")).collect();
-                (&SQLITE, format!("sqlite:{escaped}?mode=rwc").parse()?)
+                (&SQLITE, format!("sqlite:{escaped}?mode=rwc").parse()?, Some(spare))
             }
         };
         let options = options.disable_statement_logging();
@@ -91,14 +92,25 @@ impl Database {
         };
         let readers = pool(settings.database.max_connections.get());
         let writers = if embedded { pool(1) } else { readers.clone() };
-        let database = Self { readers, writers, dialect };
+        let database = Self { readers, writers, dialect, spare };
         database.migrate().await?;
         first.close().await?;
+        database.hold_back_room()?;
         Ok(database)
     }
 
     pub async fn ping(&self) -> Result<()> {
         self.read(self.sql("SELECT 1 FROM installation")).await.map(drop)
+    }
+
+    /// Lets a delete write to a disk that is full.
+    pub fn make_room(&self) -> Result<()> {
+        self.spare.as_ref().map_or(Ok(()), Spare::release_if_needed)
+    }
+
+    /// Undoes [`Self::make_room`], once the disk has room again.
+    pub fn hold_back_room(&self) -> Result<()> {
+        self.spare.as_ref().map_or(Ok(()), Spare::restore)
     }
 
     /// Leaves no byte of a deleted row in SQLite's log. Its free pages are zeroed as they are freed.
@@ -141,12 +153,6 @@ pub(super) async fn in_time<T>(work: impl Future<Output = sqlx::Result<T>>) -> R
 
 pub(super) fn milliseconds(duration: Duration) -> i64 {
     duration.as_millis() as i64
-}
-
-/// Creates a folder that only its owner can read, and gives its absolute path.
-pub(super) fn create_private_folder(path: &Path) -> Result<std::path::PathBuf> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path).and_then(|()| path.canonicalize());
-    created.map_err(|error| Error::Unusable(format!("cannot create the folder {}: {error}", path.display())))
 }
 
 async fn set_up(connection: &mut AnyConnection, dialect: &Dialect) -> sqlx::Result<()> {

@@ -5,6 +5,7 @@
 mod api_keys;
 mod blobs;
 mod database;
+mod disk;
 mod error;
 mod leases;
 mod migrations;

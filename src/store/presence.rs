@@ -3,13 +3,13 @@
 //! Each process locks a file in the data folder. The kernel drops the lock when the process ends, however it ends.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
 use super::Result;
-use super::database::create_private_folder;
+use super::disk::{create_private_folder, unless_missing};
 
 pub struct Presence {
     id: String,
@@ -61,13 +61,5 @@ impl Presence {
             }
         }
         Ok(others)
-    }
-}
-
-/// For a file that another process may have removed first.
-pub(super) fn unless_missing<T>(result: io::Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        result => Ok(Some(result?)),
     }
 }
