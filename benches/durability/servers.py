@@ -26,7 +26,7 @@ def wait_until(what: str, holds: Callable[[], object], seconds: float = 120) -> 
 
 
 def succeeds(*command: str) -> bool:
-    return subprocess.run(command, capture_output=True).returncode == 0
+    return subprocess.run(command, check=False, capture_output=True).returncode == 0
 
 
 class Server(ABC):
