@@ -217,3 +217,14 @@ fn each_source_has_its_own_form_and_kind() {
     assert_close(boxes.iter().map(|black_box| black_box.probabilities[[0, 1]]), [0.98201, 0.1, 1.0]);
     assert_eq!(batch.documents.original_labels, Some(vec![1]));
 }
+
+#[test]
+fn every_example_in_the_manual_is_a_whole_request() {
+    let blocks = include_str!("../../../docs/inputs.md").split("```json").skip(1);
+    let examples: Vec<_> = blocks.map(|block| block.split("```").next().unwrap()).collect();
+    assert!(examples.len() > 15);
+    for example in examples {
+        let batch = read(example, Format::Json, &[]).unwrap_or_else(|error| panic!("{example}: {error}")).batch;
+        assert_eq!(batch.warnings, [""; 0], "{example}");
+    }
+}
