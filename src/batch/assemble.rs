@@ -2,7 +2,7 @@
 
 use super::classes::{Classes, Meanings, Names, Use};
 use super::content::{check_shape, sorted};
-use super::documents::{Collector, Source, Targets, describe_collected};
+use super::documents::{Collector, Source, Targets, describe_collected, positions};
 use super::error::{Faults, quoted_list};
 use super::scores::{Scale, ScoreColumn};
 use super::{Error, Limits, Request, options};
@@ -70,7 +70,7 @@ fn check_scored(targets: &Targets, may_be_unscored: bool) -> Result<(), Error> {
     if may_be_unscored && targets.scores.columns.is_empty() {
         return Ok(());
     }
-    let (mut faults, ids) = (Faults::default(), targets.has_ids.then(|| targets.ids.strings()));
+    let (mut faults, ids) = (Faults::default(), targets.ids.strings());
     for &row in &targets.scores.unscored {
         let fault = "`scores` is missing, empty or NaN; give the classifier's `scores`, or its label as `predicted`";
         faults.add(describe_collected(&targets.places, ids, row as usize), Error::invalid_document(fault))?;
@@ -105,14 +105,13 @@ fn documents(
     warnings: Option<&mut Vec<String>>,
     limits: &Limits,
 ) -> Result<(Documents, Option<ScoreKind>), Error> {
-    let Targets { places, ids, has_ids, content, scores, mut predicted, mut known_labels, .. } = targets;
+    let Targets { places, ids, content, scores, mut predicted, mut known_labels, .. } = targets;
     let (ids, classes) = (ids.into_strings(), meanings.classes.names());
-    limits.check_scores(ids.len() as u64 * classes.len() as u64 * scores.columns.len().max(1) as u64)?;
+    limits.check_scores(places.len() as u64 * classes.len() as u64 * scores.columns.len().max(1) as u64)?;
 
     let mut faults = Faults::default();
-    let mut refuse = |row, fault: String| {
-        faults.add(describe_collected(&places, has_ids.then_some(&ids), row), Error::invalid_document(fault))
-    };
+    let mut refuse =
+        |row, fault: String| faults.add(describe_collected(&places, &ids, row), Error::invalid_document(fault));
     for label in &mut known_labels {
         label.take_if(|name| meanings.is_missing_mark(*name));
     }
@@ -145,6 +144,7 @@ fn documents(
     }
     let mut kinds = scales.iter().map(|(_, scale)| scale.kind);
     let score_kind = kinds.next().filter(|&first| kinds.all(|kind| kind == first));
+    let ids = if ids.is_empty() { positions(places.len()) } else { ids };
     let content = content.finish().expect("there is a document");
     Ok((Documents { ids, content, black_boxes, original_labels, known_labels }, score_kind))
 }

@@ -69,6 +69,11 @@ impl Compression {
     }
 }
 
+/// The size past which what came in `packed_bytes` is measured.
+pub(super) fn suspect_size(packed_bytes: u64) -> u64 {
+    SUSPECT_BYTES.max(SUSPECT_EXPANSION * packed_bytes)
+}
+
 struct Capped<'a, R> {
     compression: Compression,
     plain: Box<dyn Read + Send + 'a>,
@@ -84,8 +89,7 @@ impl<R: Read + Send> Read for Capped<'_, R> {
         self.bytes += count as u64;
         self.limits.check_body(self.bytes)?;
         let bytes = self.bytes;
-        let is_suspect = |body: &mut Replay<R>| bytes > SUSPECT_BYTES && bytes > SUSPECT_EXPANSION * body.remembered();
-        if let Some(body) = self.unmeasured.take_if(is_suspect) {
+        if let Some(body) = self.unmeasured.take_if(|body| bytes > suspect_size(body.remembered())) {
             let plain = self.compression.decoder(body.take(REMEMBERED_BYTES as u64))?;
             let mut plain = plain.take(self.limits.body_bytes.saturating_add(1));
             // Any fault in the stream is met again when it is read in earnest.

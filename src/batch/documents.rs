@@ -9,6 +9,9 @@ use super::tape::Node;
 use super::{Error, Limits};
 use crate::features::{Interner, Strings};
 
+/// The field that only a request's choice can fill.
+pub(super) const TRUTH: &str = "truth";
+
 /// A document's fields, from the members of an object or the cells of a row. All but `text` are `None` when blank.
 #[derive(Default)]
 pub(super) struct Fields<'a> {
@@ -27,7 +30,7 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    fn of_json(document: Node<'a>, truth_field: Option<&str>) -> Result<Self, Error> {
+    fn of_json(document: Node<'a>, renames: &[(&str, &'static str)]) -> Result<Self, Error> {
         let Node::Object(members) = document else {
             let found = if matches!(document, Node::Text(_)) { "a string".to_owned() } else { document.describe() };
             return Err(Error::invalid_document(format!("a document must be an object with `text`, not {found}")));
@@ -35,8 +38,13 @@ impl<'a> Fields<'a> {
         let mut fields = Self::default();
         for (key, node) in members {
             let value = Some(node).filter(|node| !node.is_blank());
-            match key {
-                _ if truth_field == Some(key) => fields.truth = value,
+            let field = match renames.iter().find(|(chosen, _)| *chosen == key) {
+                Some(&(_, field)) => field,
+                None if key == TRUTH || renames.iter().any(|&(_, field)| field == key) => continue,
+                None => key,
+            };
+            match field {
+                TRUTH => fields.truth = value,
                 "text" => fields.text = Some(node),
                 "id" => fields.id = Some(node).filter(|id| !matches!(id, Node::Null)),
                 "features" => fields.features = value,
@@ -69,8 +77,8 @@ pub(super) struct Collector {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Targets {
     pub places: Vec<Place>,
+    /// Empty until some document has one.
     pub ids: Interner,
-    pub has_ids: bool,
     pub content: ContentColumns,
     pub scores: ScoreColumns,
     pub predicted: Vec<Option<u32>>,
@@ -90,17 +98,18 @@ pub(super) struct Source {
 }
 
 impl Collector {
-    /// Documents that are not in a named list belong to `bare_list`.
+    /// Documents that are not in a named list belong to `bare_list`. `renames` pairs the keys that a request has
+    /// chosen with the fields that they hold.
     pub fn add_json(
         &mut self,
         chunk: &Chunk,
         bare_list: List,
-        truth: Option<&str>,
+        renames: &[(&str, &'static str)],
         limits: &Limits,
     ) -> Result<(), Error> {
         for (place, node) in chunk.nodes() {
             let list = if let Place::Index(list, _) = place { list } else { bare_list };
-            match Fields::of_json(node, truth.filter(|_| list == List::Documents)) {
+            match Fields::of_json(node, if list == List::Documents { renames } else { &[] }) {
                 Ok(fields) => self.add(list, place, &fields, limits)?,
                 Err(error) => self.refuse(place, error)?,
             }
@@ -159,7 +168,12 @@ impl Targets {
     }
 
     fn push_id(&mut self, id: Option<Node>) -> Result<(), Error> {
-        self.has_ids |= id.is_some();
+        if self.ids.strings().is_empty() {
+            if id.is_none() {
+                return Ok(());
+            }
+            self.ids = positions(self.places.len() - 1).iter().collect();
+        }
         self.id_json.clear();
         match id.unwrap_or(Node::Integer(self.places.len() as i64 - 1)) {
             Node::Numeral(digits) => self.id_json.extend_from_slice(digits.as_bytes()),
@@ -178,9 +192,16 @@ impl Targets {
     }
 }
 
+/// The ids of documents that have none.
+pub(super) fn positions(count: usize) -> Strings {
+    let (mut ids, mut digits) = (Strings::default(), itoa::Buffer::new());
+    (0..count).for_each(|position| ids.push(digits.format(position)));
+    ids
+}
+
 /// How a message names a document that has been collected.
-pub(super) fn describe_collected(places: &[Place], ids: Option<&Strings>, row: usize) -> String {
-    let id = ids.map(|ids| ids.get(row));
+pub(super) fn describe_collected(places: &[Place], ids: &Strings, row: usize) -> String {
+    let id = (!ids.is_empty()).then(|| ids.get(row));
     let text = id.and_then(|json| serde_json::from_str::<String>(json).ok());
     describe(places[row], text.as_deref().map(Node::Text).or(id.map(Node::Numeral)))
 }

@@ -109,7 +109,7 @@ pub fn read_for_model(body: &[u8], expected: &Expected, limits: &Limits) -> Resu
     let mut collector = Collector::default();
     let fields = feed::in_turns(
         |feed| json::parse_bytes(body, limits, feed),
-        |chunk| collector.add_json(chunk, List::Documents, None, limits),
+        |chunk| collector.add_json(chunk, List::Documents, &[], limits),
     )?;
     collector.check()?;
     let other_lists = (!collector.source.places.is_empty()).then_some(List::Source.name());
@@ -131,20 +131,21 @@ fn collect(
     limits: &Limits,
 ) -> Result<Option<(Columns, Option<Table>)>, Error> {
     let body = compression.decompress(body, limits)?;
+    let choice = request.column_choice(list)?;
     let table = if format.is_table() {
-        let (choice, keep) = (request.column_choice(list)?, request.keep_table && list == List::Documents);
+        let keep = request.keep_table && list == List::Documents;
         Some(table::collect(body, format, list, &choice, keep, &mut request.collector, limits)?)
     } else {
-        let Request { collector, truth_column, .. } = request;
+        let (collector, renames) = (&mut request.collector, choice.renames()?);
         let targets_before = collector.targets.places.len();
         let fields = feed::side_by_side(
             |feed| json::parse_stream(body, format, list, limits, feed),
-            |chunk| collector.add_json(chunk, list, truth_column.as_deref(), limits),
+            |chunk| collector.add_json(chunk, list, &renames, limits),
         )?;
         if list != List::Documents && collector.targets.places.len() > targets_before {
             return Err(Error::invalid_request(format!("expected a list, or `{}`, not `documents`", list.name())));
         }
-        request.underlay(fields);
+        request.underlay(fields)?;
         None
     };
     request.collector.check()?;

@@ -5,7 +5,7 @@ use std::io::Read;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::documents::Collector;
+use super::documents::{Collector, TRUTH};
 use super::error::{quoted, unknown_name};
 use super::feed::{self, List};
 use super::json::{self, RequestFields};
@@ -56,13 +56,32 @@ pub(super) struct ColumnChoice {
     pub classes: Option<Vec<String>>,
 }
 
+impl ColumnChoice {
+    /// The choice as it applies to JSON: each key, and the field of a document that it holds.
+    pub fn renames(&self) -> Result<Vec<(&str, &'static str)>, Error> {
+        if self.scores.as_ref().is_some_and(|columns| columns.len() > 1) {
+            return Err(Error::invalid_request("in JSON, `score_columns` names the one field that holds the scores"));
+        }
+        let chosen = [
+            (self.truth.as_ref(), TRUTH),
+            (self.text.as_ref(), "text"),
+            (self.id.as_ref(), "id"),
+            (self.scores.iter().flatten().next(), "scores"),
+            (self.predicted.as_ref(), "predicted"),
+            (self.confidence.as_ref(), "confidence"),
+            (self.known_label.as_ref(), "known_label"),
+        ];
+        Ok(chosen.into_iter().filter_map(|(key, field)| Some((key?.as_str(), field))).collect())
+    }
+}
+
 impl Request {
     /// A request without its `documents`, which come as a file.
     pub fn from_json(json: &[u8], limits: &Limits) -> Result<Self, Error> {
         let mut collector = Collector::default();
         let fields = feed::in_turns(
             |feed| json::parse_bytes(json, limits, feed),
-            |chunk| collector.add_json(chunk, List::Documents, None, limits),
+            |chunk| collector.add_json(chunk, List::Documents, &[], limits),
         )?;
         collector.check()?;
         if !collector.targets.places.is_empty() {
@@ -120,10 +139,15 @@ impl Request {
     }
 
     /// Adds the body's own fields beneath those that are already set.
-    pub(super) fn underlay(&mut self, body_fields: RequestFields) {
+    pub(super) fn underlay(&mut self, body_fields: RequestFields) -> Result<(), Error> {
+        // By now the documents have been read without it.
+        if let Some(name) = body_fields.keys().find(|name| name.contains("_column")) {
+            return Err(Error::invalid_request(format!("`{name}` goes in the query, or in a form's `request` part")));
+        }
         for (name, value) in std::mem::replace(&mut self.fields, body_fields) {
             overlay(&mut self.fields, name, value);
         }
+        Ok(())
     }
 
     fn field<T: DeserializeOwned>(&self, name: &str, expected: &str) -> Result<Option<T>, Error> {

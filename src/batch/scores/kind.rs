@@ -51,7 +51,12 @@ impl Scale {
         if survey.count == 0 {
             return None;
         }
-        let kind = stated.or(column.is_polarity.then_some(ScoreKind::Polarity)).unwrap_or_else(|| survey.kind());
+        let kind = match stated {
+            Some(kind) => kind,
+            None if column.is_polarity => ScoreKind::Polarity,
+            None if column.is_confidences() => ScoreKind::Probability,
+            None => survey.kind(),
+        };
         let is_percent = match kind {
             ScoreKind::Probability => survey.is_percent(),
             ScoreKind::Independent => survey.share(|row| range(row.values).1 > 1.0 + OVERSHOOT) > 0.5,

@@ -59,6 +59,8 @@ pub(super) struct ScoreColumn {
     values: Vec<f32>,
     /// The form that the values came in says so.
     is_polarity: bool,
+    /// How many of the values came as a `confidence`.
+    confidences: usize,
 }
 
 impl ScoreColumn {
@@ -75,11 +77,15 @@ impl ScoreColumn {
 
     /// The field that a message should name.
     pub fn field(&self) -> String {
-        if self.name.is_empty() {
-            "scores".to_owned()
-        } else {
-            format!("sources.{}", quoted(&self.name).trim_matches('"'))
+        match self.name.as_str() {
+            "" if self.is_confidences() => "confidence".to_owned(),
+            "" => "scores".to_owned(),
+            name => format!("sources.{}", quoted(name).trim_matches('"')),
         }
+    }
+
+    fn is_confidences(&self) -> bool {
+        self.confidences > 0 && self.confidences == self.values.len()
     }
 
     pub fn is_labels_only(&self) -> bool {
@@ -166,14 +172,16 @@ impl ScoreColumns {
                     (shape, _) => Ok(shape),
                 }
             }
-            (Some(GivenScores::Cells { cells, columns }), _) => {
-                columns.iter().try_for_each(|&(name, column)| row.numbered(name, cells[column])).map(|()| Shape::Named)
-            }
+            (Some(GivenScores::Cells { cells, columns }), _) => columns
+                .iter()
+                .try_for_each(|&(name, column)| row.numbered(name, cells.get(column).copied().unwrap_or(Node::Null)))
+                .map(|()| Shape::Named),
             (Some(GivenScores::OfClass { is_first, score }), _) => row
                 .value(*score, |_| "it".to_owned())
                 .map(|()| if *is_first { Shape::LoneOfFirst } else { Shape::Lone }),
             (None, label) => {
                 row.column.names.extend(label);
+                row.column.confidences += usize::from(fields.confidence.is_some());
                 let with_confidence = |confidence| row.value(confidence, |_| "it".to_owned()).map(|()| Shape::Named);
                 fields.confidence.map_or(Ok(Shape::Label), with_confidence)
             }

@@ -14,6 +14,9 @@ use crate::batch::scores::GivenScores;
 use crate::batch::tape::Node;
 use crate::batch::{Error, Limits};
 
+/// As many as a spreadsheet has may stand beside the scores.
+const OTHER_COLUMNS: usize = 1 << 14;
+
 /// The columns of a table, and which were taken for what.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, ToSchema)]
 pub struct Columns {
@@ -117,6 +120,13 @@ impl Layout {
         names: &mut Names,
         limits: &Limits,
     ) -> Result<Self, Error> {
+        limits.check_classes(choice.scores.as_ref().map_or(0, Vec::len))?;
+        if header.len() > limits.classes.saturating_add(OTHER_COLUMNS) {
+            return Err(Error::invalid_columns(format!(
+                "the header has {} columns; check that rows end in line breaks",
+                header.len()
+            )));
+        }
         let mut free = Unclaimed { header: &header, keys: header.iter().map(|name| Some(key(name))).collect() };
         let mut layout = Self::default();
         // A source's own file need not name its texts as the batch does.
@@ -230,17 +240,17 @@ impl Layout {
         Err(Error::invalid_document(format!("the header has {width} cells, and this has {}; {remedy}", cells.len())))
     }
 
-    /// `cells` is at least as long as the header.
     pub fn fields<'a>(&'a self, cells: &'a [Node<'a>]) -> Fields<'a> {
-        let value = |column: Option<usize>| column.map(|column| cells[column]).filter(|cell| !cell.is_blank());
+        let cell = |column: usize| cells.get(column).copied().unwrap_or(Node::Null);
+        let value = |column: Option<usize>| column.map(cell).filter(|cell| !cell.is_blank());
         Fields {
             id: value(self.id),
-            text: self.text.map(|column| cells[column]),
+            text: self.text.map(cell),
             features: value(self.features),
             vector: value(self.vector),
             scores: self.scores.as_ref().map(|scores| match *scores {
-                ScoreLayout::Whole(column) => GivenScores::Value(cells[column]),
-                ScoreLayout::OfClass { column, is_first } => GivenScores::OfClass { is_first, score: cells[column] },
+                ScoreLayout::Whole(column) => GivenScores::Value(cell(column)),
+                ScoreLayout::OfClass { column, is_first } => GivenScores::OfClass { is_first, score: cell(column) },
                 ScoreLayout::ByClass(ref columns) => GivenScores::Cells { cells, columns },
             }),
             sources: value(self.sources),

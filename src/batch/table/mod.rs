@@ -17,6 +17,7 @@ use self::header::Header;
 pub use self::layout::Columns;
 use self::layout::Layout;
 pub use self::write::write_file;
+use super::compression::suspect_size;
 use super::documents::Collector;
 use super::feed::{self, Chunk, Feed, List, Place};
 use super::request::ColumnChoice;
@@ -55,16 +56,23 @@ pub(super) fn collect(
     let mut reader = TableReader { format, list, choice, collector, limits, layout: None, blank_rows: 0 };
     let mut chunks = Vec::new();
     let parse = |feed: &mut Feed| {
-        let mut rows = RowFeed { feed, limits, bytes: 0 };
-        match format {
-            Format::Xlsx => xlsx::parse(whole(body)?, choice, &mut rows).map(Origin::Sheet),
-            Format::Parquet => parquet::parse(whole(body)?, &mut rows).map(Origin::Parquet),
-            _ => delimited::parse(body, format, choice, &mut rows).map(Origin::Delimited),
+        if matches!(format, Format::Csv | Format::Tsv) {
+            return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits)).map(Origin::Delimited);
         }
+        let file = whole(body)?;
+        let parse = |rows: &mut RowFeed| match format {
+            Format::Xlsx => xlsx::parse(file.clone(), choice, rows).map(Origin::Sheet),
+            _ => parquet::parse(file.clone(), rows).map(Origin::Parquet),
+        };
+        let measure = || feed::in_turns(|feed| parse(&mut RowFeed::new(feed, limits)), |_| Ok(())).map(drop);
+        parse(&mut RowFeed {
+            suspicion: Some((suspect_size(file.len() as u64), &measure)),
+            ..RowFeed::new(feed, limits)
+        })
     };
     let origin = feed::side_by_side(parse, |chunk| {
         chunk.records = reader.add(chunk)?;
-        chunks.extend(keep.then(|| std::mem::take(chunk)));
+        chunks.extend(keep.then(|| chunk.clone()));
         Ok(())
     })?;
     let layout = reader.layout.ok_or_else(|| Error::invalid_request("the table is empty; send a header and rows"))?;
@@ -85,9 +93,17 @@ struct RowFeed<'a, 'b> {
     feed: &'a mut Feed<'b>,
     limits: &'a Limits,
     bytes: u64,
+    /// Past this many bytes, the file is read once through for its size alone, before any more of it is kept.
+    suspicion: Option<(u64, &'a Measure<'a>)>,
 }
 
-impl RowFeed<'_, '_> {
+type Measure<'a> = dyn Fn() -> Result<(), Error> + 'a;
+
+impl<'a, 'b> RowFeed<'a, 'b> {
+    fn new(feed: &'a mut Feed<'b>, limits: &'a Limits) -> Self {
+        Self { feed, limits, bytes: 0, suspicion: None }
+    }
+
     fn begin(&mut self) -> Mark {
         self.feed.tape().open()
     }
@@ -104,6 +120,9 @@ impl RowFeed<'_, '_> {
         self.feed.tape().close_list(row);
         self.bytes += self.feed.tape().bytes_since(row) as u64;
         self.limits.check_body(self.bytes)?;
+        if let Some((_, measure)) = self.suspicion.take_if(|(suspect_size, _)| self.bytes > *suspect_size) {
+            measure()?;
+        }
         self.feed.commit(place, row)
     }
 }
@@ -117,7 +136,7 @@ fn probe(
     let mut header = None;
     // Whatever is wrong with the rows is reported when they are read in earnest.
     let _ = feed::in_turns(
-        |feed| parse(&mut RowFeed { feed, limits, bytes: 0 }).or(Ok(())),
+        |feed| parse(&mut RowFeed::new(feed, limits)).or(Ok(())),
         |chunk| {
             header = header.take().or_else(|| Header::find(chunk, choice));
             Ok(())
@@ -168,7 +187,6 @@ impl TableReader<'_> {
                 self.collector.refuse(place, error)?;
                 continue;
             }
-            cells.resize(cells.len().max(layout.columns.found.len()), Node::Null);
             self.collector.add(self.list, place, &layout.fields(&cells), self.limits)?;
             documents.push((place, row));
         }

@@ -106,3 +106,23 @@ fn a_body_that_expands_suspiciously_is_measured_before_it_is_kept() {
     assert_eq!(given(100), (true, 100));
     assert_eq!(given(101), (false, 16));
 }
+
+#[test]
+fn a_string_that_fills_too_many_cells_is_found_out_before_they_are_kept() {
+    // Were the rows collected up to the limit, the duplicate ids past the first 30 MB would be the refusal.
+    let ids = Int32Array::from_iter_values((0..100).map(|row| row.min(60)));
+    let repeated = |value: String| {
+        Arc::new(DictionaryArray::<Int32Type>::new(
+            Int32Array::from(vec![0; 100]),
+            Arc::new(StringArray::from(vec![value])),
+        ))
+    };
+    let columns: [(_, arrow_array::ArrayRef); 3] =
+        [("id", Arc::new(ids)), ("text", repeated("x".repeat(500_000))), ("predicted", repeated("a".into()))];
+    let (file, limits) = (parquet(columns.to_vec()), Limits { body_bytes: 45_000_000, ..Limits::default() });
+    assert_refused(
+        batch::read(&file[..], Format::Parquet, Compression::None, Request::default(), &limits),
+        "body_too_large",
+        &[],
+    );
+}

@@ -138,3 +138,12 @@ fn later_documents_are_read_as_the_job_s_were() {
     }
     assert_refused(later(json!({"documents": [], "method": "tpa"})), "unknown_field", &["`method`"]);
 }
+
+#[test]
+fn column_parameters_name_the_fields_of_json_documents() {
+    let line = r#"{"key": 5, "id": 6, "review": "kept", "text": "other", "output": {"a": 0.25, "b": 0.75}}"#;
+    let query = [("id_column", "key"), ("text_column", "review"), ("score_columns", "output")];
+    let expected = read_json(&json!([{"id": 5, "text": "kept", "scores": {"a": 0.25, "b": 0.75}}]));
+    assert_eq!(read(line, Format::JsonLines, &query).unwrap().batch, expected.unwrap());
+    assert_refused(with(json!({"text_column": "review"})), "invalid_request", &["in the query"]);
+}

@@ -228,3 +228,11 @@ fn every_example_in_the_manual_is_a_whole_request() {
         assert_eq!(batch.warnings, [""; 0], "{example}");
     }
 }
+
+#[test]
+fn a_confidence_out_of_range_is_refused() {
+    for value in [1.5, -0.2, 150.0] {
+        let refusal = one(&["a", "b"], json!({"predicted": "a", "confidence": value}), json!({}));
+        assert_refused(refusal, "invalid_document", &["`confidence` has", "not a probability"]);
+    }
+}
