@@ -160,8 +160,6 @@ paths:
           application/x-ndjson:
             schema:
               $ref: '#/components/schemas/File'
-            example: |
-              {"text": "Snapped in a week.", "scores": {"negative": 0.45, "positive": 0.55}}
           multipart/form-data:
             schema:
               $ref: '#/components/schemas/FileForm'
@@ -701,9 +699,8 @@ paths:
         required: false
         schema:
           type: integer
-          format: int32
+          format: int64
           default: 0
-          minimum: 0
       responses:
         '200':
           description: The sample; all the changed documents if there are no more.

@@ -26,3 +26,12 @@ conda_install() {
   [ -d "$prefix/bin" ] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1"
   export PATH="$PATH:$prefix/bin"
 }
+
+# Installs the Node tools, unless they are there already, and puts them on PATH.
+npm_install() {
+  have node npm || conda_install nodejs
+  local prefix="$PWD/tests/browser"
+  [ "$prefix/node_modules/.package-lock.json" -nt "$prefix/package-lock.json" ] ||
+    npm ci --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel error
+  export PATH="$prefix/node_modules/.bin:$PATH"
+}

@@ -10,7 +10,7 @@ use crate::jobs::{self, DEFAULT_TENANT, Keys};
 
 /// Create, list and revoke API keys
 ///
-/// Once a key has been made, every /v1 route needs one. A running service notices a change within a second.
+/// Once a key has been made, every /v1 route needs one. A running service needs no restart.
 #[derive(Args)]
 pub struct Arguments {
     #[command(subcommand)]

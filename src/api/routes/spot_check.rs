@@ -32,7 +32,7 @@ pub struct SampleQuery {
     size: Option<usize>,
     /// Another number draws another sample.
     #[param(default = 0)]
-    seed: Option<u32>,
+    seed: Option<i64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -95,7 +95,7 @@ pub async fn get_sample(
 ) -> Result<Json<Sample>, Problem> {
     let size = count("size", query.size, 40, 500)?;
     // With one seed for all jobs, a rerun's sample would favour the very documents that it was taught.
-    let seed = xxh3_64_with_seed(id.as_bytes(), query.seed.unwrap_or(0).into());
+    let seed = xxh3_64_with_seed(id.as_bytes(), query.seed.unwrap_or(0).cast_unsigned());
     let results = service.jobs.results(&tenant, &id).await?;
     let (rows, results) = spawn_blocking(move || (spot_check::sample(&results, size, seed), results)).await?;
     let contents = service.jobs.content(&tenant, &id, &rows).await?;

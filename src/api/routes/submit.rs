@@ -31,7 +31,7 @@ use crate::jobs::{Idempotency, Job, Submission};
     ),
     request_body(content(
         (JobRequest = "application/json"),
-        (File = "application/x-ndjson", example = "{\"text\": \"Snapped in a week.\", \"scores\": {\"negative\": 0.45, \"positive\": 0.55}}\n"),
+        (File = "application/x-ndjson"),
         (File = "text/csv", example = "id,text,score_negative,score_positive\nr-1,Snapped in a week.,0.45,0.55\n"),
         (File = "text/tab-separated-values"),
         (File = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),

@@ -15,7 +15,8 @@ import { badge, element, errorNotice, fill } from "./dom.js";
  *   requestBody?: {content: Content}, responses: Record<string, Reply>}} Operation
  * @typedef {Record<string, Record<string, Operation>>} Paths
  * @typedef {{info: {title: string, version: string, description: string}, tags: {name: string, description: string}[],
- *   paths: Paths, webhooks: Paths, components: {schemas: Record<string, Schema>, responses: Record<string, Reply>}}} Spec
+ *   paths: Paths, webhooks: Paths,
+ *   components: {schemas: Record<string, Schema>, responses: Record<string, Reply>}}} Spec
  */
 
 /** @type {Record<string, Tone>} */
@@ -39,13 +40,20 @@ function typeOf(schema = {}) {
 
 /** @type {(title: string, rows: Child[][][]) => Child} */
 function table(title, rows) {
-  const body = rows.map((cells) => element("tr", "", cells.map((cell) => element("td", "", cell))));
+  const body = rows.map((cells) =>
+    element(
+      "tr",
+      "",
+      cells.map((cell) => element("td", "", cell)),
+    ),
+  );
   return rows.length > 0 && element("div", "stack tight", element("h3", "", title), element("table", "", body));
 }
 
 /** @param {unknown} value */
 const example = (value) =>
-  value !== undefined && element("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
+  value !== undefined &&
+  element("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 /** @type {(id: string, summary: Child[], ...content: Child[]) => HTMLElement} */
 const entry = (id, summary, ...content) =>
@@ -66,13 +74,24 @@ function operationEntry(spec, method, path, { summary, description, parameters =
   const responseRows = Object.entries(responses).map(([status, declared]) => {
     const response = spec.components.responses[referencedName(declared)] ?? declared;
     const schema = Object.values(response.content ?? {})[0]?.schema;
-    return [[badge(status < "3" ? "good" : "neutral", status)], schema ? typeOf(schema) : [], prose(response.description)];
+    return [
+      [badge(status < "3" ? "good" : "neutral", status)],
+      schema ? typeOf(schema) : [],
+      prose(response.description),
+    ];
   });
   return entry(
     `${method}-${path}`,
-    [badge(METHOD_TONES[method] ?? "neutral", method.toUpperCase()), element("code", "", path), element("span", "muted", summary)],
+    [
+      badge(METHOD_TONES[method] ?? "neutral", method.toUpperCase()),
+      element("code", "", path),
+      element("span", "muted", summary),
+    ],
     description && element("p", "", prose(description)),
-    table("Body", bodies.map(([mediaType, body]) => [[mediaType], typeOf(body.schema), []])),
+    table(
+      "Body",
+      bodies.map(([mediaType, body]) => [typeOf(body.schema), [mediaType]]),
+    ),
     ...examples,
     table("Parameters", parameterRows),
     table("Responses", responseRows),
@@ -127,6 +146,12 @@ function openLinkedEntry() {
 }
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-fill(main, await fetch("openapi.json").then((response) => response.json()).then(render).catch(errorNotice));
+fill(
+  main,
+  await fetch("openapi.json")
+    .then((response) => response.json())
+    .then(render)
+    .catch(errorNotice),
+);
 addEventListener("hashchange", openLinkedEntry);
 openLinkedEntry();

@@ -10,6 +10,7 @@
  * @param {Tag} tag
  * @param {string | Attributes} attributes the class alone, if a string
  * @param {(Child | Child[])[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
@@ -73,7 +74,8 @@ export function actionButton(label, style, errors, action) {
  */
 export function choice(label, options, chosen, onChoice) {
   const items = options.map(([value, text]) => element("option", { value, selected: value === chosen }, text));
-  const select = element("select", { "aria-label": label, change: () => onChoice(select.value) }, items);
+  const select = element("select", { "aria-label": label }, items);
+  select.addEventListener("change", () => onChoice(select.value));
   return element("label", "", element("span", "", label), select);
 }
 
@@ -85,10 +87,11 @@ export function choice(label, options, chosen, onChoice) {
  * @returns {Promise<boolean>}
  */
 export function ask(title, submitLabel, ...content) {
-  const dismiss = element("button", { type: "button", click: () => dialog.close() }, "Not now");
+  const dismiss = element("button", { type: "button" }, "Not now");
   const buttons = element("div", "row", element("button", { class: "primary", value: "yes" }, submitLabel), dismiss);
   const form = element("form", { class: "stack", method: "dialog" }, element("h2", "", title), content, buttons);
   const dialog = element("dialog", { class: "card", "aria-label": title }, form);
+  dismiss.addEventListener("click", () => dialog.close());
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

@@ -4,6 +4,8 @@ import { element } from "./dom.js";
 
 /** @import { Schemas } from "./api.js" */
 
+/** A word is marked if it weighs at least this share of the heaviest one. */
+const DECIDING_SHARE = 0.25;
 const LETTER = "[\\p{L}\\p{M}\\p{N}]";
 /** In these scripts a word has no space around it. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
@@ -20,8 +22,10 @@ function pattern(term) {
  * @returns {(Node | string)[]}
  */
 export function highlight(text, words) {
+  const least = DECIDING_SHARE * Math.max(...words.map(({ weight }) => Math.abs(weight)));
+  const terms = words.filter(({ word, weight }) => word && Math.abs(weight) >= least);
   // The longest first, so that a pair of words wins over either of its halves.
-  const terms = words.filter(({ word }) => word).sort((a, b) => b.word.length - a.word.length);
+  terms.sort((a, b) => b.word.length - a.word.length);
   if (terms.length === 0) return [text];
   const anyTerm = new RegExp(terms.map(({ word }) => `(${pattern(word)})`).join("|"), "giu");
   const [composed, pieces] = [text.normalize(), /** @type {(Node | string)[]} */ ([])];

@@ -22,7 +22,12 @@ export const isUnfinished = (job) => job.status === "queued" || job.status === "
 function table(jobs) {
   const styles = ["", "", "wide-only", "number", "number wide-only", "number wide-only"];
   /** @type {(tag: "th" | "td", cells: (Node | string)[]) => HTMLElement} */
-  const row = (tag, cells) => element("tr", "", cells.map((cell, column) => element(tag, styles[column] ?? "", cell)));
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      "",
+      cells.map((cell, column) => element(tag, styles[column] ?? "", cell)),
+    );
   const rows = jobs.map((job) =>
     row("td", [
       element("a", { id: `job-${job.id}`, href: `#/jobs/${job.id}` }, jobName(job)),

@@ -6,7 +6,7 @@ import { actionButton, ask, element, errorNotice, fill, warning } from "./dom.js
 import { counted, inWords, jobName, time } from "./format.js";
 import { isUnfinished, statusBadge } from "./job-list.js";
 import { overview } from "./overview.js";
-import { spotCheck } from "./spot-check.js";
+import { answersKey, spotCheck } from "./spot-check.js";
 
 /** @import { Job } from "./api.js" */
 
@@ -31,6 +31,7 @@ async function remove(job) {
   const consequence = element("p", "", "Its documents and results are erased for good. Your own file is not touched.");
   if (!(await ask(`Delete ${jobName(job)}?`, "Delete", consequence))) return;
   await deleteJob(job.id);
+  localStorage.removeItem(answersKey(job));
   location.hash = "#/";
 }
 
@@ -51,7 +52,12 @@ function heading(job, reload) {
   const title = element("div", "row", element("h1", "", jobName(job)), statusBadge(job));
   const facts = [counted(job.document_count, "document"), `method ${job.method}`, time(job.created_at)];
   const about = element("div", "stack tight", title, element("p", "muted", facts.join(" · ")));
-  const buttons = element("div", "row", actions, actionButton("Delete", "quiet", errors, () => remove(job)));
+  const buttons = element(
+    "div",
+    "row",
+    actions,
+    actionButton("Delete", "quiet", errors, () => remove(job)),
+  );
   return [element("div", "row spread", about, buttons), errors];
 }
 

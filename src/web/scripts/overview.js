@@ -17,9 +17,10 @@ const section = (title, aside, ...content) =>
 /** @param {Job} job */
 function figures({ id, summary, document_count }) {
   /** @type {(name: string, value: Child) => HTMLElement} */
-  const figure = (name, value) => element("div", "card", element("p", "muted small", name), element("p", "figure", value));
+  const figure = (name, value) =>
+    element("div", "card", element("p", "muted small", name), element("p", "figure", value));
   if (!summary) return element("div", "figures", figure("Documents", count(document_count)));
-  const measure = summary.changed ? element("a", { href: `#/jobs/${id}/spot-check` }, "Measure it →") : "0";
+  const measure = summary.changed ? element("a", { href: `#/jobs/${id}/spot-check` }, "Measure it") : "0";
   return element(
     "div",
     "figures",
@@ -65,9 +66,9 @@ function wordList(title, tone, words) {
 /** @param {Schemas["ClassReport"][]} classes */
 function words(classes) {
   /** @param {Schemas["ClassReport"]} entry */
-  const toward = (entry) => wordList(`Toward ${entry.class}`, "good", entry.words_up);
+  const toward = (entry) => wordList(`Toward ${entry.class}`, "accent", entry.words_up);
   /** @param {Schemas["ClassReport"]} entry */
-  const both = (entry) => [toward(entry), wordList(`Away from ${entry.class}`, "bad", entry.words_down)];
+  const both = (entry) => [toward(entry), wordList(`Away from ${entry.class}`, "neutral", entry.words_down)];
   const lists = element("div", "columns");
   /** @param {string} position */
   const show = (position) => fill(lists, classes.slice(Number(position), Number(position) + 1).flatMap(both));
@@ -77,7 +78,11 @@ function words(classes) {
   else if (classes.length <= FEW_CLASSES) fill(lists, classes.flatMap(both));
   else show("0");
   const options = classes.map((entry, position) => /** @type {[string, string]} */ ([String(position), entry.class]));
-  return section("Words that move documents", classes.length > FEW_CLASSES && choice("Class", options, "0", show), lists);
+  return section(
+    "Words that move documents",
+    classes.length > FEW_CLASSES && choice("Class", options, "0", show),
+    lists,
+  );
 }
 
 /** @param {Schemas["Step"][]} steps */

@@ -52,17 +52,23 @@ export function readingFields(query, onChange) {
     onChange();
   };
   /** @type {(name: string, label: string, options: [string, string][]) => HTMLElement} */
-  const list = (name, label, options) => choice(label, [["", "automatic"], ...options], query[name] ?? "", setter(name));
+  const list = (name, label, options) =>
+    choice(label, [["", "automatic"], ...options], query[name] ?? "", setter(name));
 
   /** @type {(name: string, label: string, placeholder: string) => HTMLElement} */
   function textField(name, label, placeholder) {
-    const input = element("input", { placeholder, change: () => setter(name)(input.value.trim()) });
+    const input = element("input", { placeholder });
+    input.addEventListener("change", () => setter(name)(input.value.trim()));
     return element("label", "", element("span", "", label), input);
   }
 
   /** @param {string[]} columns */
   function scoreColumns(columns) {
-    const select = element("select", { multiple: true }, columns.map((name) => new Option(name, name)));
+    const select = element(
+      "select",
+      { multiple: true },
+      columns.map((name) => new Option(name, name)),
+    );
     select.addEventListener("change", () => {
       const chosen = Array.from(select.selectedOptions, (option) => option.value);
       setter("score_columns")(chosen.length ? JSON.stringify(chosen) : "");
@@ -72,7 +78,11 @@ export function readingFields(query, onChange) {
 
   const always = [
     list("method", "Method", [["tpa", "tpa, as published"]]),
-    list("score_kind", "Kind of scores", SCORE_KINDS.map((kind) => [kind, inWords(kind)])),
+    list(
+      "score_kind",
+      "Kind of scores",
+      SCORE_KINDS.map((kind) => [kind, inWords(kind)]),
+    ),
     textField("classes", "Classes, in the scores' order", "negative, positive"),
     textField("sheet", "Sheet of a workbook", "automatic"),
   ];
@@ -85,7 +95,13 @@ export function readingFields(query, onChange) {
     offered = JSON.stringify(columns);
     const named = columns.filter(Boolean);
     const roles = Object.entries(COLUMN_ROLES);
-    const lists = roles.map(([name, label]) => list(name, label, named.map((column) => [column, column])));
+    const lists = roles.map(([name, label]) =>
+      list(
+        name,
+        label,
+        named.map((column) => [column, column]),
+      ),
+    );
     fill(fields, always, lists, scoreColumns(named));
   }
   return { fields, offerColumns };

@@ -3,7 +3,7 @@
 import { estimateGain, getSample, parse, rerunJob } from "./api.js";
 import { actionButton, element, errorNotice, fill } from "./dom.js";
 import { estimateSummary } from "./estimate.js";
-import { count, counted } from "./format.js";
+import { count, counted, documentId } from "./format.js";
 
 /** @import { Answer, Job, Schemas } from "./api.js" */
 
@@ -14,6 +14,12 @@ const MOST_ANSWERS = 480;
 const FEWEST_ANSWERS = 10;
 const TEXT_LENGTH = 20_000;
 
+/**
+ * Where the browser keeps a job's answers, so that a spot check outlasts a reload.
+ * @param {Job} job
+ */
+export const answersKey = (job) => `relabel.answers.${job.id}`;
+
 /** @type {(key: string, label: string, style: string, click: () => unknown) => HTMLButtonElement} */
 const keyedButton = (key, label, style, click) =>
   element("button", { class: style, "aria-keyshortcuts": key, click }, element("kbd", "wide-only", key), " ", label);
@@ -22,8 +28,8 @@ const keyedButton = (key, label, style, click) =>
  * @param {Schemas["Question"]} question
  * @param {(label: string | null) => void} onAnswer
  */
-function questionForm({ text, choices }, onAnswer) {
-  const shown = text?.slice(0, TEXT_LENGTH) ?? "This document came without text.";
+function questionForm({ id, text, choices }, onAnswer) {
+  const shown = text?.slice(0, TEXT_LENGTH) ?? `The document ${documentId(id)} came without text.`;
   const buttons = choices.map((label, index) => keyedButton(String(index + 1), label, "", () => onAnswer(label)));
   return [
     element("p", { class: "text question", dir: "auto", tabindex: 0, "aria-live": "polite" }, shown),
@@ -39,9 +45,8 @@ export async function spotCheck(job, signal) {
   const changed = job.summary?.changed ?? 0;
   if (changed === 0) return [element("p", "card empty", "No label changed, so the accuracy is what it was.")];
 
-  const storedAs = `relabel.answers.${job.id}`;
   /** @type {Answer[]} */
-  const answers = parse(localStorage.getItem(storedAs) ?? "[]");
+  const answers = parse(localStorage.getItem(answersKey(job)) ?? "[]");
   const [asking, result, errors] = [element("section", "card"), element("div", "stack"), element("div", "stack")];
   const most = Math.min(changed, MOST_ANSWERS);
   /** @type {Schemas["Question"][]} */
@@ -109,7 +114,7 @@ export async function spotCheck(job, signal) {
   }
 
   function show() {
-    localStorage.setItem(storedAs, JSON.stringify(answers));
+    localStorage.setItem(answersKey(job), JSON.stringify(answers));
     const question = questions[answers.length];
     if (question) showQuestion(question);
     else showEndOfRound();
@@ -124,6 +129,12 @@ export async function spotCheck(job, signal) {
 
   await drawSample(ROUND * Math.max(1, Math.ceil(answers.length / ROUND)));
   addEventListener("keydown", pressButton, { signal });
-  const gain = element("section", { class: "card", "aria-live": "polite" }, element("h2", "", "Gain in accuracy"), result, errors);
+  const gain = element(
+    "section",
+    { class: "card", "aria-live": "polite" },
+    element("h2", "", "Gain in accuracy"),
+    result,
+    errors,
+  );
   return [element("div", "spot-check", asking, gain)];
 }

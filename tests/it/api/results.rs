@@ -42,7 +42,8 @@ async fn rows_are_filtered_and_their_scores_cut() {
     let server = TestServer::start().await;
     let path = server.run(&example_request()).await;
     let all = server.rows(&path, "").await;
-    let filters: [(&str, fn(&Value) -> bool); 3] = [
+    type Keeps = fn(&Value) -> bool;
+    let filters: [(&str, Keeps); 3] = [
         ("?changed=true", |row| row["changed"] == true),
         ("?changed=false", |row| row["changed"] == false),
         ("?original_label=positive&label=negative", |row| row["changed"] == true && row["label"] == "negative"),
