@@ -98,6 +98,10 @@ impl Tokenizer {
         for length in [(longer - 1).min(bounds.len() - 1), longer] {
             bounds.windows(length + 1).for_each(|run| emit(&text[run[0]..run[length]]));
         }
+        // A Han character has a meaning of its own, however few of them the batch uses.
+        if longer > 2 && bounds.len() > 2 {
+            text[bounds[0]..bounds[bounds.len() - 1]].matches(is_han).for_each(emit);
+        }
     }
 }
 
@@ -131,12 +135,13 @@ fn kind(character: char) -> Kind {
 }
 
 fn is_unspaced(character: char) -> bool {
-    matches!(character,
-        '\u{0E00}'..='\u{109F}' // Thai, Lao, Tibetan, Myanmar
-        | '\u{1780}'..='\u{17FF}' // Khmer
-        | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{30FF}' | '\u{31F0}'..='\u{31FF}' // kana
-        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}' // Han
-    )
+    let thai_to_myanmar_or_khmer = matches!(character, '\u{0E00}'..='\u{109F}' | '\u{1780}'..='\u{17FF}');
+    let kana = matches!(character, '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{30FF}' | '\u{31F0}'..='\u{31FF}');
+    thai_to_myanmar_or_khmer || kana || is_han(character)
+}
+
+fn is_han(character: char) -> bool {
+    matches!(character, '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
 }
 
 #[cfg(test)]

@@ -6,5 +6,6 @@ mod command_line;
 mod encoder;
 mod inputs;
 mod job_life;
+mod methods;
 mod server;
 mod store;
