@@ -918,7 +918,7 @@ paths:
                 type: string
               example: ok
         '503':
-          description: Its store does not answer, or it is stopping.
+          description: Its store does not answer.
           content:
             application/problem+json:
               schema:

@@ -46,17 +46,12 @@ def main() -> None:
     with serve() as service:
         by_task = [trials(service, task, arguments.samples) for task in harness.tasks(arguments.tasks)]
 
-    print(
-        "| answers | tasks | holds the true gain | in the worst task | median width, points | shows the gain's sign |"
-    )
-    print("|---|---|---|---|---|---|")
+    print("| answers | tasks | holds the true gain | median width, points | shows the gain's sign |")
+    print("|---|---|---|---|---|")
     for size in SIZES:
         tasks = [by_size[size] for by_size in by_task if size in by_size]
         held, widths, decided = zip(*(trial for task in tasks for trial in task), strict=True)
-        worst = min(mean(trial[0] for trial in task) for task in tasks)
-        print(
-            f"| {size} | {len(tasks)} | {mean(held):.1%} | {worst:.0%} | {median(widths):.1f} | {mean(decided):.0%} |"
-        )
+        print(f"| {size} | {len(tasks)} | {mean(held):.1%} | {median(widths):.1f} | {mean(decided):.0%} |")
         if not 0.93 <= mean(held) <= 0.98:
             raise SystemExit(f"with {size} answers, the interval is not a 95% interval")
 

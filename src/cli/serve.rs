@@ -1,9 +1,11 @@
 //! `relabel serve`.
 
-use std::net::SocketAddr;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use clap::Args;
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::settings_flags::SettingsFlags;
 use super::{Failure, logging};
@@ -17,7 +19,7 @@ Settings come from the built-in defaults, then --config, then RELABEL_SECTION__K
 RELABEL_DATABASE__URL and RELABEL_STORAGE__URL move the service to PostgreSQL and S3.")]
 pub struct Arguments {
     /// Where to listen; any address but loopback needs an API key [default: 127.0.0.1:8080]
-    #[arg(long, value_name = "ADDRESS:PORT")]
+    #[arg(long, value_name = "HOST:PORT", value_parser = address)]
     listen: Option<SocketAddr>,
     /// Answer requests, run jobs, or both [default: all]
     #[arg(long)]
@@ -48,9 +50,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     outcome
 }
 
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! {
@@ -60,8 +60,8 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
-#[cfg(windows)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+/// Takes a name such as `localhost:8080` too, and prefers its IPv4 address, which every client tries.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let addresses = text.to_socket_addrs().into_iter().flatten();
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or("give a host and a port, such as 127.0.0.1:8080")
 }

@@ -18,7 +18,7 @@ pub async fn health() -> &'static str {
 /// Check that the service can take work
 #[utoipa::path(get, path = "/readyz", tag = "Operations", responses(
     (status = 200, description = "Its store answers.", body = String, example = "ok"),
-    (status = 503, description = "Its store does not answer, or it is stopping."),
+    (status = 503, description = "Its store does not answer."),
 ))]
 pub async fn readiness(service: State) -> Result<&'static str, Problem> {
     service.jobs.ready().await?;

@@ -7,6 +7,12 @@ import { count, inWords } from "./format.js";
 
 const NAMES_SHOWN = 12;
 const SCORE_KINDS = ["probability", "log_probability", "logit", "polarity", "independent"];
+/** @type {[string, string][]} Those that the default settings name. */
+const ENCODERS = [
+  ["", "none: words alone"],
+  ["minilm", "minilm, for English"],
+  ["multilingual", "multilingual"],
+];
 const COLUMN_ROLES = {
   text_column: "Text column",
   id_column: "Id column",
@@ -83,6 +89,7 @@ export function readingFields(query, onChange) {
       "Kind of scores",
       SCORE_KINDS.map((kind) => [kind, inWords(kind)]),
     ),
+    choice("Sentence encoder", ENCODERS, "", setter("encoder")),
     textField("classes", "Classes, in the scores' order", "negative, positive"),
     textField("sheet", "Sheet of a workbook", "automatic"),
   ];

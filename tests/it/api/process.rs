@@ -1,5 +1,4 @@
 //! `relabel serve` and `relabel keys` as processes.
-#![cfg(unix)]
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -54,7 +53,7 @@ fn a_key_is_printed_alone_then_listed_without_its_secret_and_revoked() {
 async fn logs_are_json_with_request_ids_and_no_document_reaches_them_or_the_metrics() {
     const PRIVATE: &str = "zanzibar";
     let data = tempfile::tempdir().unwrap();
-    let mut serve = relabel(&["serve", "--listen", "127.0.0.1:0"], data.path());
+    let mut serve = relabel(&["serve", "--listen", "localhost:0"], data.path());
     serve.env("RELABEL_LOG__FILTER", "info,relabel=trace").stderr(Stdio::piped());
     let mut server = KilledOnDrop(serve.spawn().unwrap());
     let log = BufReader::new(server.0.stderr.take().unwrap()).lines();

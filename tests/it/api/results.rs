@@ -119,3 +119,13 @@ async fn later_documents_are_labelled_alike_after_a_restart() {
     expect(server.post(&predict).json(&unscored), 422).await;
     refused(server.post(&predict).header("content-type", "text/csv").body("x"), 415, "unsupported_media_type").await;
 }
+
+#[tokio::test]
+async fn predict_refuses_an_answer_too_large_to_hold() {
+    let server = TestServer::start().await;
+    let classes: Vec<_> = (0..2000).map(|class| class.to_string()).collect();
+    let documents = |count| vec![json!({"text": "a text", "predicted": "7"}); count];
+    let path = server.run(&json!({"classes": classes, "documents": documents(2)})).await;
+    let request = server.post(&format!("{path}/predict")).json(&json!({"documents": documents(2501)}));
+    assert!(refused(request, 413, "too_many_scores").await.contains("at most 2500 documents"));
+}
