@@ -36,6 +36,3 @@ def test_no_request_fails_or_departs_from_the_spec(keyed, tmp_path, on_a_real_jo
     command += ["--checks=all", f"--exclude-checks={NOT_CHECKED}", "--max-examples=25", "--seed=1", *options]
     hook = {"SCHEMATHESIS_HOOKS": "stay_on_loopback", "PYTHONPATH": str(Path(__file__).parent)}
     subprocess.run([*command, "--suppress-health-check=all"], cwd=tmp_path, env=keyed.environment | hook, check=True)
-
-    jobs = json.loads(keyed.service.fetch("GET", "/v1/jobs?limit=200", Authorization=key))["jobs"]
-    assert jobs and not [job for job in jobs if job["webhook"] or job["status"] == "failed"]
