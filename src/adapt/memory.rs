@@ -1,6 +1,6 @@
 //! How much memory a job will need, so that it can wait its turn instead of being killed.
 
-use super::{Batch, Method};
+use super::{Batch, Method, mda};
 
 /// Ids, labels, fingerprints and orderings.
 const BYTES_PER_DOCUMENT: usize = 160;
@@ -18,6 +18,7 @@ pub fn estimated_memory(batch: &Batch) -> u64 {
     };
     let scores = score_matrix * (score_copies + 3 * documents.black_boxes.len());
     (BASE_BYTES + content * content_copies + scores + documents.len() * BYTES_PER_DOCUMENT) as u64
+        + mda::estimated_memory(batch)
 }
 
 /// What vectors of this width add to [`estimated_memory`], when an encoder makes them.

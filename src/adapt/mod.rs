@@ -2,6 +2,7 @@
 
 mod batch;
 mod gain_interval;
+mod mda;
 mod memory;
 mod model;
 mod options;
@@ -18,6 +19,7 @@ mod word_weights;
 
 pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocuments};
 pub use gain_interval::gain_interval;
+pub use mda::TermMass;
 pub use memory::{estimated_memory, memory_for_vectors};
 pub use model::{Expected, Model};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};

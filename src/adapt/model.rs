@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::mda::{Expansion, Mda, black_box};
 use super::rules::Rules;
 use super::sample::Sample;
 use super::tpa::Tpa;
@@ -37,6 +38,11 @@ pub(super) enum Learned {
     /// The batch gave no evidence, so the black box's word stands.
     Nothing,
     Tpa(Box<Tpa>),
+    /// A classifier trained on source documents, and what `auto` learned from its scores.
+    Source {
+        mda: Box<Mda>,
+        then: Option<Box<Learned>>,
+    },
 }
 
 impl Learned {
@@ -44,7 +50,25 @@ impl Learned {
         match self {
             Self::Nothing => Vec::new(),
             Self::Tpa(tpa) => vec![&tpa.words],
+            Self::Source { mda, then } => {
+                then.iter().flat_map(|then| then.word_weights()).chain([&mda.words]).collect()
+            }
         }
+    }
+
+    pub(super) fn expansion(&self) -> Option<&Expansion> {
+        if let Self::Source { mda, .. } = self { Some(&mda.expansion) } else { None }
+    }
+
+    fn predict(&self, sample: &mut Sample) -> Result<Verdicts, Error> {
+        Ok(match self {
+            Self::Nothing => Verdicts::original(sample),
+            Self::Tpa(tpa) => tpa.predict(sample, &Unwatched)?,
+            Self::Source { mda, then: None } => mda.predict(sample, &Unwatched)?,
+            Self::Source { mda, then: Some(then) } => {
+                black_box::beside(&mda.predict(sample, &Unwatched)?, sample, |sample| then.predict(sample))?
+            }
+        })
     }
 }
 
@@ -61,11 +85,8 @@ impl Model {
     /// Labels documents that match [`Self::expects`], each regardless of the others.
     pub fn predict(&self, documents: &Documents) -> Result<Results, Error> {
         let corpus = Corpus::read(&[&documents.content], self.tokenizer, &Unwatched)?;
-        let sample = Sample::new(documents, corpus, &Unwatched)?;
-        let mut verdicts = match &self.learned {
-            Learned::Nothing => Verdicts::original(&sample),
-            Learned::Tpa(tpa) => tpa.predict(&sample, &Unwatched)?,
-        };
+        let mut sample = Sample::new(documents, corpus, &Unwatched)?;
+        let mut verdicts = self.learned.predict(&mut sample)?;
         self.rules.enforce(&mut verdicts, &sample);
         Ok(verdicts.into_results(&sample.positions, documents, &self.expected.classes))
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Results;
 use super::word_weights::{WeightedWord, WordWeights, strongest_words};
+use super::{Results, TermMass};
 
 /// The review list holds this share of the batch, within these bounds.
 const REVIEW_SHARE: f64 = 0.05;
@@ -22,6 +22,9 @@ pub struct Report {
     pub review: Vec<ReviewEntry>,
     /// `mda-tr`: the words whose expansion mass grew most over plain `mda`, which are the target domain's own.
     pub expanded_words: Vec<WeightedWord>,
+    /// `mda`, `mda-tr`: the expansion mass of a sample of the terms, from the most widespread to the rarest.
+    #[serde(default)]
+    pub expansion_mass: Vec<TermMass>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -4,7 +4,7 @@ use super::model::Learned;
 use super::rules::Rules;
 use super::sample::{Sample, select_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
-use super::{Batch, Embeddings, Error, Expected, Method, Model, Outcome, Report, Step, Summary, report, tpa};
+use super::{Batch, Embeddings, Error, Expected, Model, Outcome, Report, Step, Summary, mda, report, tpa};
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
 
@@ -25,11 +25,13 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
         sample.corpus.set_vectors(select_rows(&vectors, &sample.positions));
         encoder
     });
-    let Fitted { mut verdicts, learned, mut steps, warnings } = match batch.method {
-        Method::Auto | Method::Tpa => {
-            correct_black_box(&sample, || tpa::fit(&sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))?
-        }
-        Method::Mda | Method::MdaTr => return Err(Error::Unsolvable("this method is not available".to_owned())),
+    let correct = |sample: &Sample, progress: &dyn Progress| {
+        correct_black_box(sample, || tpa::fit(sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))
+    };
+    let Fitted { mut verdicts, learned, mut steps, warnings } = if mda::applies_to(batch) {
+        mda::black_box::fit(batch, &mut sample, tokenizer, progress, correct)?
+    } else {
+        correct(&sample, progress)?
     };
     progress.checkpoint()?;
     phase(progress, "reporting", 0.95, || {
@@ -38,13 +40,15 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
         let (results, expected) =
             (verdicts.into_results(&sample.positions, documents, &batch.classes), expected(batch));
         drop(sample);
+        let expansion = learned.expansion().cloned().unwrap_or_default();
         Ok(Outcome {
             report: Report {
                 classes: report::class_reports(&results, &learned.word_weights()),
                 transitions: report::transitions(&results),
                 steps,
                 review: report::review(&results, &documents.known_labels),
-                expanded_words: Vec::new(),
+                expanded_words: expansion.grown,
+                expansion_mass: expansion.sampled,
             },
             summary: Summary::of(&results, batch.score_kind),
             results,

@@ -41,6 +41,27 @@ pub(super) fn solve(
     let other_targets = (targets != design.dense).then(|| centred_products(design, targets, centre, progress));
     let other_targets = other_targets.transpose()?;
     let right_side = other_targets.as_ref().unwrap_or(&dense_columns);
+    solve_system(denoiser, dense_columns.view(), right_side.view(), tolerance, progress)
+}
+
+/// `(S + D)⁻¹ · right_side`
+pub(super) fn divide(
+    denoiser: &Denoiser,
+    right_side: ArrayView2<f32>,
+    tolerance: f32,
+    progress: &dyn Progress,
+) -> Result<Array2<f32>, Canceled> {
+    let dense_columns = centred_products(denoiser.design, denoiser.design.dense, denoiser.dense_means(), progress)?;
+    solve_system(denoiser, dense_columns.view(), right_side, tolerance, progress)
+}
+
+fn solve_system(
+    denoiser: &Denoiser,
+    dense_columns: ArrayView2<f32>,
+    right_side: ArrayView2<f32>,
+    tolerance: f32,
+    progress: &dyn Progress,
+) -> Result<Array2<f32>, Canceled> {
     let system = System {
         denoiser,
         dense_columns: dense_columns.view(),
@@ -48,7 +69,7 @@ pub(super) fn solve(
         tolerance,
         progress,
     };
-    let groups = lanes::groups(targets.ncols());
+    let groups = lanes::groups(right_side.ncols());
     let solved: Vec<_> = (groups.par_iter())
         .map(|group| with_lanes!(group.len(), solve_group(&system, right_side.slice(s![.., group.clone()]))))
         .collect::<Result<_, _>>()?;

@@ -111,6 +111,13 @@ impl<'a> Denoiser<'a> {
         })
     }
 
+    /// The same system without a bias, so that nothing is centred.
+    pub(super) fn without_bias(mut self) -> Self {
+        self.spreads += &(self.means.pow2() * self.design.len() as f32);
+        self.means.fill(0.0);
+        self
+    }
+
     /// `D`
     pub fn penalties(&self) -> &Array1<f32> {
         &self.penalties

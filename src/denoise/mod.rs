@@ -8,10 +8,17 @@ mod cholesky;
 mod conjugate_gradient;
 mod denoiser;
 mod lanes;
+mod layer;
 mod ragged;
+mod reconstruction;
+mod rows;
 mod sparse;
+mod symmetric;
 
 pub use blas::{add_product, cross_product};
 pub use denoiser::{Denoiser, Design, Dropout, LinearMap, SolveError};
+pub use layer::{Correction, DomainTerm, Layer};
 pub use ragged::{Block, Ragged};
+pub use reconstruction::Reconstruction;
+pub use rows::Rows;
 pub use sparse::{Entry, SparseRows};
