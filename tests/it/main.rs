@@ -8,4 +8,5 @@ mod inputs;
 mod job_life;
 mod methods;
 mod server;
+mod source_documents;
 mod store;
