@@ -1770,6 +1770,11 @@ components:
           items:
             $ref: '#/components/schemas/WeightedWord'
           description: '`mda-tr`: the words whose expansion mass grew most over plain `mda`, which are the target domain''s own.'
+        expansion_mass:
+          type: array
+          items:
+            $ref: '#/components/schemas/TermMass'
+          description: '`mda`, `mda-tr`: the expansion mass of a sample of the terms, from the most widespread to the rarest.'
     ResultPage:
       type: object
       required:
@@ -1946,6 +1951,25 @@ components:
           - $ref: '#/components/schemas/ScoreKind'
             description: How the scores were read, whether stated or inferred.
           - type: 'null'
+    TermMass:
+      type: object
+      description: How much the denoiser writes one term into documents.
+      required:
+      - word
+      - documents
+      - mass
+      properties:
+        word:
+          type: string
+        documents:
+          type: integer
+          format: int32
+          description: How many of the denoiser's documents have it.
+          minimum: 0
+        mass:
+          type: number
+          format: float
+          description: The total weight with which all terms are mapped to it.
     Transition:
       type: object
       required:
