@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use multiversion::multiversion;
-use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::symmetric::inverse_root;
@@ -78,16 +79,14 @@ impl Correction {
         documents: &Rows,
         progress: &dyn Progress,
     ) -> Result<Array2<f32>, Canceled> {
-        super::add_product(
-            plain.view_mut(),
-            documents.dot(self.left.view(), progress)?.view(),
-            self.right.t(),
-            progress,
-        )?;
-        let bias = self.bias.as_slice().expect("an owned vector is contiguous");
-        Zip::from(plain.rows_mut())
-            .par_for_each(|row| squash(row.into_slice().expect("standard layout"), self.scale, bias));
-        progress.checkpoint().map(|()| plain)
+        let (moves, directions) = (documents.dot(self.left.view(), progress)?, self.right.t());
+        let (directions, bias) = (directions.as_standard_layout(), self.bias.to_vec());
+        plain.outer_iter_mut().into_par_iter().zip(moves.outer_iter()).try_for_each(|(mut row, moves)| {
+            moves.iter().zip(directions.rows()).for_each(|(&length, direction)| row.scaled_add(length, &direction));
+            squash(row.into_slice().expect("standard layout"), self.scale, &bias);
+            progress.checkpoint()
+        })?;
+        Ok(plain)
     }
 
     /// How far it moves the reconstructions of `documents`, as a sum of squares.

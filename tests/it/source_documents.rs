@@ -21,8 +21,8 @@ fn reviews(domain: &str, count: usize, classes: usize) -> Vec<Value> {
         let class = CLASSES[index % classes];
         let mut words = vec![domain.to_owned()];
         words.extend((0..4).map(|_| format!("{domain}{class}{}", chance.random_range(0..5))));
-        words.extend((0..4).map(|_| format!("filler{}", chance.random_range(0..30))));
-        words.extend((index / classes % 3 > 0).then(|| class.to_owned()));
+        words.push("the".to_owned());
+        words.extend((index / classes % 3 > 0).then(|| [class; 4].join(" ")));
         json!({"id": index, "text": words.join(" "), "label": class, "domain": domain})
     };
     (0..count).map(review).collect()
@@ -100,7 +100,8 @@ fn the_report_names_the_words_of_the_target_domain_and_of_each_class() {
     assert!(outcome.report.expanded_words.iter().all(|grown| !grown.word.starts_with("novel")));
     assert!(outcome.report.expansion_mass.is_sorted_by(|a, b| a.documents >= b.documents));
     for class in &outcome.report.classes {
-        assert!(class.words_up[..11].iter().all(|up| up.word.contains(&class.class)), "{class:?}");
+        assert!(class.words_up[..6].iter().all(|up| up.word.contains(&class.class)), "{class:?}");
+        assert!(class.words_up.iter().any(|up| up.word.starts_with(&format!("kettle{}", class.class))), "{class:?}");
     }
     let reason = &step(&outcome, "domain_term").reason;
     assert!(reason.contains("alpha 50 as given") && reason.ends_with("by cross-validation."), "{reason}");

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use ndarray::linalg::general_mat_vec_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,10 @@ use crate::progress::{Canceled, Progress};
 /// Multiplications in the rows that one core takes at a time.
 const PIECE_WORK: usize = 1 << 23;
 const PIECE_ROWS: (usize, usize) = (64, 4096);
+/// BLAS copies both sides of a matrix product first. With so few outputs, that costs more than taking them in turn.
+const FEW_OUTPUTS: usize = 10;
+/// Features that stay in a core's own cache while the outputs take their turns.
+const STRIP_CELLS: usize = 1 << 16;
 
 /// Two classes need only the second's log-odds.
 pub(super) fn outputs_for(classes: usize) -> usize {
@@ -130,6 +135,10 @@ impl<'a> Examples<'a> {
         1.0 - variances / self.labels.len() as f32 - self.means.pow2()
     }
 
+    fn strip_rows(&self) -> usize {
+        (STRIP_CELLS / self.features.ncols()).max(1).next_multiple_of(4)
+    }
+
     fn scores(
         &self,
         rows: Range<usize>,
@@ -138,7 +147,17 @@ impl<'a> Examples<'a> {
     ) -> Result<Array2<f32>, Canceled> {
         let mut scores = Array2::zeros((rows.len(), weights.nrows()));
         scores.assign(&(&weights.slice(s![.., -1]) * self.spread.sqrt()));
-        add_product(scores.view_mut(), self.features.slice(s![rows, ..]), weights.slice(s![.., ..-1]).t(), progress)?;
+        let (features, weights) = (self.features.slice(s![rows, ..]), weights.slice(s![.., ..-1]));
+        if weights.nrows() > FEW_OUTPUTS {
+            return add_product(scores.view_mut(), features, weights.t(), progress).map(|()| scores);
+        }
+        let strips = features.axis_chunks_iter(Axis(0), self.strip_rows());
+        for (strip, mut scores) in strips.zip(scores.axis_chunks_iter_mut(Axis(0), self.strip_rows())) {
+            for (weights, mut scores) in weights.rows().into_iter().zip(scores.columns_mut()) {
+                general_mat_vec_mul(1.0, &strip, &weights, 1.0, &mut scores);
+            }
+            progress.checkpoint()?;
+        }
         Ok(scores)
     }
 
@@ -168,7 +187,17 @@ impl<'a> Examples<'a> {
             }
         }
         let mut gradient = Array2::zeros(weights.dim());
-        add_product(gradient.slice_mut(s![.., ..-1]), errors.t(), self.features.slice(s![rows, ..]), progress)?;
+        let (features, mut sums) = (self.features.slice(s![rows, ..]), gradient.slice_mut(s![.., ..-1]));
+        if weights.nrows() > FEW_OUTPUTS {
+            add_product(sums, errors.t(), features, progress)?;
+        } else {
+            let strips = features.axis_chunks_iter(Axis(0), self.strip_rows());
+            for (strip, errors) in strips.zip(errors.axis_chunks_iter(Axis(0), self.strip_rows())) {
+                for (errors, mut sums) in errors.columns().into_iter().zip(sums.rows_mut()) {
+                    general_mat_vec_mul(1.0, &strip.t(), &errors, 1.0, &mut sums);
+                }
+            }
+        }
         gradient.slice_mut(s![.., -1]).assign(&(errors.sum_axis(Axis(0)) * self.spread.sqrt()));
         Ok((loss, gradient))
     }
