@@ -86,7 +86,8 @@ fn features_vectors_and_several_source_domains_work_too() {
     for list in ["documents", "source_documents"] {
         each(&mut request, list, |index, document| {
             let text = document.as_object_mut().unwrap().remove("text").unwrap();
-            document["features"] = text.as_str().unwrap().split(' ').map(|word| (word, 1)).collect();
+            let words = || text.as_str().unwrap().split(' ');
+            document["features"] = words().map(|word| (word, words().filter(|&same| same == word).count())).collect();
             document["vector"] = json!([0.1, (index % 5) as f32 / 50.0]);
         });
     }
