@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::compute::run_in;
-use super::outputs::{BATCH, Encoded, is_output_of};
+use super::outputs::{BATCH, Encoded};
 use super::slots::Slot;
 use super::view::{Conclusion, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked};
@@ -80,13 +80,13 @@ impl Jobs {
             metrics::gauge!("relabel_jobs_running").decrement(1);
             locked(&jobs.attempts).remove(&attempt.lease.token);
             attempt.over.cancel();
-            jobs.slots.changed.notify_one();
+            jobs.slots.freed();
         };
         self.tasks.spawn(run.instrument(span));
     }
 
     async fn run(&self, attempt: &Arc<Attempt>, slot: Slot, head_start: Option<HeadStart>) {
-        let started = Instant::now();
+        let (started, is_first) = (Instant::now(), head_start.is_some());
         let (batch, accepted) = head_start.map(|start| (start.batch, start.accepted)).unzip();
         let accepted = async move { if let Some(signal) = accepted { signal.await.is_ok() } else { true } }.shared();
         let heartbeat = async {
@@ -116,7 +116,12 @@ impl Jobs {
             }
             None => tracing::info!("the attempt was stopped"),
         }
-        if let Err(error) = self.remove_unpublished(attempt, published.map(|record| record.status)).await {
+        let status = published.map(|record| record.status);
+        // Only an earlier attempt, or a failure of this one, leaves anything behind.
+        if is_first && status == Some(Status::Succeeded) {
+            return;
+        }
+        if let Err(error) = self.remove_unpublished(attempt, status).await {
             tracing::warn!(%error, "cannot remove unpublished outputs; they go when the job is deleted");
         }
     }
@@ -148,17 +153,15 @@ impl Jobs {
             let outcome = (jobs.solver)(&jobs.encoders, &batch, &*progress)?;
             drop(batch);
             progress.step("saving", 1.0);
-            Ok::<_, Error>(Encoded::new(outcome, &progress.lease.token))
+            Ok::<_, Error>(Encoded::new(outcome))
         };
         let encoded = run_in(slot.pool(), solve).await??;
         if attempt.is_canceled() {
             return Ok(Conclusion::Canceled);
         }
-        let put = |(name, pieces)| self.patiently(attempt, move || self.blobs.put(&attempt.job, name, pieces));
-        let puts: Vec<_> = encoded.blobs().map(put).collect();
-        // Every write must have ended before a failure is cleaned up.
-        futures::future::join_all(puts).await.into_iter().collect::<Result<()>>()?;
-        Ok(encoded.keep_in(&self.cache, &attempt.job))
+        let (job, token) = (&attempt.job, &attempt.lease.token);
+        self.patiently(attempt, || self.blobs.put(job, token, &encoded.pieces)).await?;
+        Ok(encoded.keep_in(&self.cache, job, token))
     }
 
     /// Outlasts a restart of the database or the storage, and a disk that is full for a while.
@@ -185,14 +188,14 @@ impl Jobs {
     async fn remove_unpublished(&self, attempt: &Attempt, published: Option<Status>) -> store::Result<()> {
         let token = attempt.lease.token.clone();
         if published == Some(Status::Succeeded) {
-            return self.blobs.remove(&attempt.job, move |name| name != BATCH && !is_output_of(name, &token)).await;
+            return self.blobs.remove(&attempt.job, move |name| name != BATCH && name != token).await;
         }
         // A publish whose answer was lost may have happened all the same.
         if self.database.may_publish(&attempt.job, &token).await? {
             return Ok(());
         }
         self.cache.forget(&attempt.job);
-        self.blobs.remove(&attempt.job, move |name| is_output_of(name, &token)).await
+        self.blobs.remove(&attempt.job, move |name| name == token).await
     }
 
     /// Stops an attempt and queues its job again, as if it had never been claimed.

@@ -20,7 +20,11 @@ static QUICK: LazyLock<ThreadPool> = LazyLock::new(|| new_pool("quick"));
 
 impl Jobs {
     /// Runs `work`, which reads or writes about `bytes` and does not wait for I/O.
-    pub async fn compute<T: Send + 'static>(&self, bytes: u64, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    pub(super) async fn compute<T: Send + 'static>(
+        &self,
+        bytes: u64,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
         if bytes <= QUICK_BYTES {
             return run_in(&QUICK, work).await;
         }

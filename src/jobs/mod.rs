@@ -72,8 +72,8 @@ pub struct Shared {
     solver: Box<Solver>,
     slots: Arc<Slots>,
     cache: Cache,
-    /// The lease that published each succeeded job, by tenant and id.
-    publishers: Recent<(String, String), String>,
+    /// The name and layout of a succeeded job's outputs, by tenant and id.
+    published: Recent<(String, String), (String, outputs::Layout)>,
     /// What this process runs, by lease token.
     attempts: Mutex<HashMap<String, Arc<Attempt>>>,
     /// Jobs that may have blobs and no row yet.
@@ -113,7 +113,7 @@ impl Jobs {
             solver,
             slots: Slots::new(&settings.jobs),
             cache: Cache::new(settings.jobs.cache.as_u64()),
-            publishers: Recent::new(outputs::TRUSTED_FOR),
+            published: Recent::new(outputs::TRUSTED_FOR),
             attempts: Mutex::default(),
             arriving: Mutex::default(),
             ended: broadcast::Sender::new(256),

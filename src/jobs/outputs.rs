@@ -1,23 +1,25 @@
-//! A job's blobs: their names, and reading them back.
+//! A job's two blobs, and reading them back: its batch, and its outputs.
+//!
+//! The outputs are the model, the report and the results end to end, which takes one synced write instead of three.
+//! The blob is named by the token of the lease that wrote it, and the job's row says where each part lies.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
-use super::view::Conclusion;
-use super::{Error, Jobs, Result, Status};
+use super::view::{Conclusion, from_json};
+use super::{Error, Jobs, Result};
 use crate::adapt::{Batch, Documents, Model, Outcome, Report, Results, WeightedWord};
 use crate::batch::stored;
 use crate::features::Content;
 use crate::store;
 
 pub(super) const BATCH: &str = "batch";
-const RESULTS: &str = "results";
-const REPORT: &str = "report";
-const MODEL: &str = "model";
 
 /// How long it is taken as known that a job has succeeded and still exists. A stream of predictions then costs a
 /// query now and then, and a delete takes at least this long.
@@ -26,13 +28,16 @@ pub(super) const TRUSTED_FOR: Duration = Duration::from_millis(5);
 /// Encoding a byte of text takes about as long as reading this many.
 const ENCODING_COST: u64 = 2000;
 
-/// Each attempt writes under its own lease's token.
-fn output_name(token: &str, part: &str) -> String {
-    format!("{token}.{part}")
+/// The byte ranges of the outputs' parts.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Layout {
+    model: Range<u64>,
+    report: Range<u64>,
+    results: Range<u64>,
 }
 
-pub(super) fn is_output_of(name: &str, token: &str) -> bool {
-    name.starts_with(token)
+fn cache_name(token: &str, part: &Range<u64>) -> String {
+    format!("{token}@{}", part.start)
 }
 
 pub(super) fn total_bytes(pieces: &[Bytes]) -> u64 {
@@ -41,37 +46,34 @@ pub(super) fn total_bytes(pieces: &[Bytes]) -> u64 {
 
 /// An outcome, ready to be stored.
 pub(super) struct Encoded {
-    outputs: [Output; 3],
+    pub pieces: Vec<Bytes>,
+    parts: Vec<(Range<u64>, Arc<dyn Any + Send + Sync>)>,
     conclusion: Conclusion,
 }
 
-struct Output {
-    name: String,
-    pieces: Vec<Bytes>,
-    value: Arc<dyn Any + Send + Sync>,
-}
-
 impl Encoded {
-    pub fn new(outcome: Outcome, token: &str) -> Self {
+    pub fn new(outcome: Outcome) -> Self {
         let Outcome { results, report, model, summary, warnings } = outcome;
-        let (results, report, model) = (Arc::new(results), Arc::new(report), Arc::new(model));
-        let output = |part, pieces, value| Output { name: output_name(token, part), pieces, value };
+        let (mut pieces, mut parts, results) = (Vec::new(), Vec::new(), Arc::new(results));
+        let mut append = |encoded: Vec<Bytes>, value: Arc<dyn Any + Send + Sync>| {
+            let start = total_bytes(&pieces);
+            pieces.extend(encoded);
+            let range = start..total_bytes(&pieces);
+            parts.push((range.clone(), value));
+            range
+        };
         // The results come last, so the cache drops them last.
-        let outputs = [
-            output(MODEL, stored::encode_model(&model), model),
-            output(REPORT, stored::encode_report(&report), report),
-            output(RESULTS, stored::encode_results(results.clone()), results),
-        ];
-        Self { outputs, conclusion: Conclusion::Succeeded { summary, warnings } }
+        let layout = Layout {
+            model: append(stored::encode_model(&model), Arc::new(model)),
+            report: append(stored::encode_report(&report), Arc::new(report)),
+            results: append(stored::encode_results(results.clone()), results),
+        };
+        Self { pieces, parts, conclusion: Conclusion::Succeeded { summary, warnings, layout } }
     }
 
-    pub fn blobs(&self) -> impl Iterator<Item = (&str, &[Bytes])> {
-        self.outputs.iter().map(|output| (output.name.as_str(), output.pieces.as_slice()))
-    }
-
-    pub fn keep_in(self, cache: &Cache, job: &str) -> Conclusion {
-        for Output { name, pieces, value } in self.outputs {
-            cache.offer(job, &name, value, total_bytes(&pieces));
+    pub fn keep_in(self, cache: &Cache, job: &str, token: &str) -> Conclusion {
+        for (range, value) in self.parts {
+            cache.offer(job, &cache_name(token, &range), value, range.end - range.start);
         }
         self.conclusion
     }
@@ -79,21 +81,22 @@ impl Encoded {
 
 impl Jobs {
     pub async fn results(&self, tenant: &str, id: &str) -> Result<Arc<Results>> {
-        self.output(tenant, id, RESULTS, stored::decode_results).await
+        self.output(tenant, id, |layout| layout.results, stored::decode_results).await
     }
 
     pub async fn report(&self, tenant: &str, id: &str) -> Result<Arc<Report>> {
-        self.output(tenant, id, REPORT, stored::decode_report).await
+        self.output(tenant, id, |layout| layout.report, stored::decode_report).await
     }
 
     pub async fn model(&self, tenant: &str, id: &str) -> Result<Arc<Model>> {
-        self.output(tenant, id, MODEL, stored::decode_model).await
+        self.output(tenant, id, |layout| layout.model, stored::decode_model).await
     }
 
     /// The batch as it was submitted, whatever the job's status.
     pub async fn batch(&self, tenant: &str, id: &str) -> Result<Arc<Batch>> {
         self.record(tenant, id).await?;
-        Ok(self.load(tenant, id, BATCH, stored::decode_batch).await?.0)
+        let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, BATCH).await).await?;
+        Ok(Arc::new(self.compute(bytes.len() as u64, move || stored::decode_batch(&bytes)).await??))
     }
 
     /// The content of the documents at these positions, without reading the others.
@@ -128,27 +131,24 @@ impl Jobs {
         &self,
         tenant: &str,
         id: &str,
-        part: &str,
+        part: fn(Layout) -> Range<u64>,
         decode: fn(&[u8]) -> Result<T, stored::Error>,
     ) -> Result<Arc<T>> {
-        let publisher = async {
+        let ask = async {
             let record = self.record(tenant, id).await?;
-            record.lease.filter(|_| record.status == Status::Succeeded).ok_or(Error::NotSucceeded(record.status))
+            match (record.lease, record.outcome.as_deref().map(from_json).transpose()?) {
+                (Some(token), Some(Conclusion::Succeeded { layout, .. })) => Ok((token, layout)),
+                _ => Err(Error::NotSucceeded(record.status)),
+            }
         };
-        let name = output_name(&self.publishers.get_or_ask((tenant.into(), id.into()), publisher).await?, part);
-        self.cache.get_or_load(id, &name, self.load(tenant, id, &name, decode)).await
-    }
-
-    async fn load<T: Send + 'static>(
-        &self,
-        tenant: &str,
-        id: &str,
-        name: &str,
-        decode: fn(&[u8]) -> Result<T, stored::Error>,
-    ) -> Result<(Arc<T>, u64)> {
-        let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, name).await).await?;
-        let size = bytes.len() as u64;
-        Ok((Arc::new(self.compute(size, move || decode(&bytes)).await??), size))
+        let (token, layout) = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
+        let range = part(layout);
+        let load = async {
+            let bytes = self.unless_deleted(tenant, id, self.blobs.get_range(id, &token, range.clone()).await).await?;
+            let size = bytes.len() as u64;
+            Ok((Arc::new(self.compute(size, move || decode(&bytes)).await??), size))
+        };
+        self.cache.get_or_load(id, &cache_name(&token, &range), load).await
     }
 
     /// A read that loses a race with a delete finds no job, rather than a broken store.

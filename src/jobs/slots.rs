@@ -70,6 +70,13 @@ impl Slots {
         locked(&self.lanes[lane as usize]).drained = drained;
     }
 
+    /// An attempt has ended, which matters only if a job waits.
+    pub fn freed(&self) {
+        if self.lanes.iter().any(|lane| !locked(lane).drained) {
+            self.changed.notify_one();
+        }
+    }
+
     /// A job has joined the queue.
     pub fn queued(&self) {
         Lane::ALL.into_iter().for_each(|lane| self.set_drained(lane, false));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::outputs::Layout;
 use super::{DeliveryStatus, Error, Result, Status};
 use crate::adapt::{Method, Summary};
 use crate::store::{Ending, JobRecord};
@@ -124,7 +125,7 @@ pub(super) struct Description {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Conclusion {
-    Succeeded { summary: Summary, warnings: Vec<String> },
+    Succeeded { summary: Summary, warnings: Vec<String>, layout: Layout },
     Failed(Failure),
     Canceled,
 }
@@ -146,7 +147,7 @@ impl TryFrom<JobRecord> for Job {
     fn try_from(record: JobRecord) -> Result<Self> {
         let description: Description = from_json(&record.description)?;
         let (summary, warnings, error) = match record.outcome.as_deref().map(from_json).transpose()? {
-            Some(Conclusion::Succeeded { summary, warnings }) => (Some(summary), warnings, None),
+            Some(Conclusion::Succeeded { summary, warnings, .. }) => (Some(summary), warnings, None),
             Some(Conclusion::Failed(failure)) => (None, description.warnings, Some(failure)),
             Some(Conclusion::Canceled) | None => (None, description.warnings, None),
         };
@@ -192,6 +193,23 @@ pub(super) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("every key is a string")
 }
 
-fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+pub(super) fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|_| Error::internal("the job's row cannot be read"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_of_the_first_release_still_open() {
+        let description = r#"{"method":"tpa","classes":["a"],"document_count":2,"warnings":[],"metadata":null}"#;
+        assert_eq!(from_json::<Description>(description).unwrap().document_count, 2);
+        let succeeded = r#"{"succeeded":{"warnings":[],
+            "summary":{"changed":1,"changed_share":0.5,"mean_confidence":0.9,"score_kind":"logit"},
+            "layout":{"model":{"start":0,"end":1},"report":{"start":1,"end":2},"results":{"start":2,"end":3}}}}"#;
+        let statuses = [succeeded, r#"{"failed":{"code":"internal","detail":""}}"#, r#""canceled""#]
+            .map(|outcome| from_json::<Conclusion>(outcome).unwrap().ending().status);
+        assert_eq!(statuses, [Status::Succeeded, Status::Failed, Status::Canceled]);
+    }
 }

@@ -165,7 +165,8 @@ fn remove_files(folder: &std::path::Path, doomed: impl Fn(&str) -> bool) -> Resu
     let mut removed = false;
     for entry in entries {
         let entry = entry?;
-        if doomed(&entry.file_name().to_string_lossy()) {
+        // A half-written blob has its name, then `#` and a number.
+        if entry.file_name().to_string_lossy().split('#').next().is_some_and(&doomed) {
             removed |= unless_missing(fs::remove_file(entry.path()))?.is_some();
         }
     }

@@ -25,6 +25,8 @@ pub(super) struct Dialect {
     /// Unix milliseconds by the database's clock, the only one that all machines share.
     now: &'static str,
     skip_locked: &'static str,
+    /// What a parameter's number follows.
+    parameter: &'static str,
     /// Makes the transaction the only one that migrates.
     pub lock_schema: Option<&'static str>,
     /// Removes what deleted rows left in the database's files. Its first column is 0 on success.
@@ -37,6 +39,8 @@ const SQLITE: Dialect = Dialect {
     begin: "BEGIN IMMEDIATE",
     now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
     skip_locked: "",
+    // The plus changes no value, but without it SQLite plans the statement anew for each value that is bound.
+    parameter: "+$",
     lock_schema: None,
     scrub: Some("PRAGMA wal_checkpoint(TRUNCATE)"),
 };
@@ -47,6 +51,7 @@ const POSTGRES: Dialect = Dialect {
     begin: "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'",
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
     skip_locked: "FOR UPDATE SKIP LOCKED",
+    parameter: "$",
     lock_schema: Some("SELECT 1 FROM pg_advisory_xact_lock(hashtext('relabel schema'))"),
     scrub: None,
 };
@@ -129,7 +134,7 @@ impl Database {
     /// Fills in `{now}`, `{skip_locked}` and `{job}`, the columns of a job. Values are only ever bound.
     pub(super) fn sql(&self, template: &str) -> Statement {
         let text = template.replace("{now}", self.dialect.now).replace("{skip_locked}", self.dialect.skip_locked);
-        sqlx::query(AssertSqlSafe(text.replace("{job}", JOB_COLUMNS)))
+        sqlx::query(AssertSqlSafe(text.replace('$', self.dialect.parameter).replace("{job}", JOB_COLUMNS)))
     }
 
     pub(super) async fn read(&self, statement: Statement) -> Result<Vec<AnyRow>> {

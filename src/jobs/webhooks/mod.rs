@@ -4,14 +4,14 @@ mod guard;
 mod signature;
 
 use std::error::Error as _;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, StatusCode};
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
 
 use self::guard::Guard;
 pub(super) use self::signature::new_secret;
@@ -32,7 +32,7 @@ pub(super) struct Sender {
     timeout: Duration,
     retry_delays: Vec<Duration>,
     /// Built on first use: it loads the system's certificates.
-    client: OnceLock<reqwest::Result<Client>>,
+    client: OnceCell<Client>,
 }
 
 impl Sender {
@@ -41,7 +41,7 @@ impl Sender {
             guard: Guard::new(&settings.allowed_networks),
             timeout: settings.timeout,
             retry_delays: settings.retry_delays.clone(),
-            client: OnceLock::new(),
+            client: OnceCell::new(),
         }
     }
 
@@ -62,7 +62,7 @@ impl Sender {
         // An address in the URL never meets the resolver, and the settings may have changed since the submit.
         let url = self.guard.check_url(&event.url).map_err(|error| error.to_string())?;
         let timestamp = Timestamp::now().as_second();
-        let request = (self.client().map_err(root_cause)?.post(url))
+        let request = (self.client.get_or_try_init(|| self.build_client()).await?.post(url))
             .header(CONTENT_TYPE, "application/json")
             .header("webhook-id", &event.id)
             .header("webhook-timestamp", timestamp)
@@ -71,16 +71,14 @@ impl Sender {
         Ok(request.send().await.map_err(|error| root_cause(&error))?.status())
     }
 
-    fn client(&self) -> Result<&Client, &reqwest::Error> {
-        let build = || {
-            // A redirect or a proxy would take the request past the guard.
-            (Client::builder().redirect(Policy::none()).no_proxy().dns_resolver(self.guard.clone()))
-                .user_agent(concat!("relabel/", env!("CARGO_PKG_VERSION")))
-                .timeout(self.timeout)
-                .pool_max_idle_per_host(0)
-                .build()
-        };
-        self.client.get_or_init(build).as_ref()
+    async fn build_client(&self) -> Result<Client, String> {
+        // A redirect or a proxy would take the request past the guard.
+        let builder = (Client::builder().redirect(Policy::none()).no_proxy().dns_resolver(self.guard.clone()))
+            .user_agent(concat!("relabel/", env!("CARGO_PKG_VERSION")))
+            .timeout(self.timeout)
+            .pool_max_idle_per_host(0);
+        let built = tokio::task::spawn_blocking(|| builder.build()).await.map_err(|error| error.to_string())?;
+        built.map_err(|error| root_cause(&error))
     }
 }
 

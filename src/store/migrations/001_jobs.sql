@@ -19,7 +19,7 @@ CREATE TABLE jobs (
     webhook_url TEXT,
     last_event TEXT,
     attempts BIGINT NOT NULL,
-    -- The token of the latest attempt. Once the job has succeeded, it names the blobs that were published.
+    -- The token of the latest attempt. Once the job has succeeded, it names the blob that was published.
     lease TEXT,
     worker TEXT,
     lease_expires_at BIGINT,
