@@ -1,6 +1,6 @@
 //! How much memory a job will need, so that it can wait its turn instead of being killed.
 
-use super::{Batch, Method, mda};
+use super::{Batch, Method, auto, mda};
 
 /// Ids, labels, fingerprints and orderings.
 const BYTES_PER_DOCUMENT: usize = 160;
@@ -14,11 +14,22 @@ pub fn estimated_memory(batch: &Batch) -> u64 {
     let score_matrix = 4 * documents.len() * batch.classes.len();
     let (content_copies, score_copies) = match batch.method {
         Method::Tpa if batch.options.ngrams != Some(2) => (3, 3),
+        Method::Auto => (5, 2),
         _ => (5, 6),
     };
     let scores = score_matrix * (score_copies + 3 * documents.black_boxes.len());
-    (BASE_BYTES + content * content_copies + scores + documents.len() * BYTES_PER_DOCUMENT) as u64
+    let lessons = if batch.method == Method::Tpa { 0 } else { auto_working_memory(batch, content) };
+    (BASE_BYTES + content * content_copies + scores + lessons + documents.len() * BYTES_PER_DOCUMENT) as u64
         + mda::estimated_memory(batch)
+}
+
+/// `auto` keeps several matrices with a row for each teacher, and several with a row for each term.
+fn auto_working_memory(batch: &Batch, content_bytes: usize) -> usize {
+    const MATRICES: usize = 7;
+    /// Less text than this for each term that two documents share is rare.
+    const BYTES_PER_TERM: usize = 20;
+    let terms = auto::most_terms(batch.classes.len()).min(content_bytes / BYTES_PER_TERM);
+    MATRICES * 4 * batch.classes.len() * (batch.documents.len().min(auto::MOST_TEACHERS) + terms)
 }
 
 /// What vectors of this width add to [`estimated_memory`], when an encoder makes them.

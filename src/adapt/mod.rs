@@ -1,5 +1,6 @@
 //! From a [`Batch`] to an [`Outcome`]: the methods, and what is done before and after each of them.
 
+mod auto;
 mod batch;
 mod gain_interval;
 mod mda;
@@ -14,6 +15,7 @@ mod sample;
 mod softmax;
 pub mod spot_check;
 mod tpa;
+mod vector_math;
 mod verdicts;
 mod word_weights;
 

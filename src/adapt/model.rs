@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::auto::Auto;
 use super::mda::{Expansion, Mda, black_box};
 use super::rules::Rules;
 use super::sample::Sample;
@@ -38,6 +39,7 @@ pub(super) enum Learned {
     /// The batch gave no evidence, so the black box's word stands.
     Nothing,
     Tpa(Box<Tpa>),
+    Auto(Box<Auto>),
     /// A classifier trained on source documents, and what `auto` learned from its scores.
     Source {
         mda: Box<Mda>,
@@ -50,6 +52,7 @@ impl Learned {
         match self {
             Self::Nothing => Vec::new(),
             Self::Tpa(tpa) => vec![&tpa.words],
+            Self::Auto(auto) => auto.word_weights(),
             Self::Source { mda, then } => {
                 then.iter().flat_map(|then| then.word_weights()).chain([&mda.words]).collect()
             }
@@ -64,6 +67,7 @@ impl Learned {
         Ok(match self {
             Self::Nothing => Verdicts::original(sample),
             Self::Tpa(tpa) => tpa.predict(sample, &Unwatched)?,
+            Self::Auto(auto) => auto.predict(sample, &Unwatched)?,
             Self::Source { mda, then: None } => mda.predict(sample, &Unwatched)?,
             Self::Source { mda, then: Some(then) } => {
                 black_box::beside(&mda.predict(sample, &Unwatched)?, sample, |sample| then.predict(sample))?

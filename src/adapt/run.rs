@@ -4,7 +4,9 @@ use super::model::Learned;
 use super::rules::Rules;
 use super::sample::{Sample, select_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
-use super::{Batch, Embeddings, Error, Expected, Model, Outcome, Report, Step, Summary, mda, report, tpa};
+use super::{
+    Batch, Embeddings, Error, Expected, Method, Model, Outcome, Report, Step, Summary, auto, mda, report, tpa,
+};
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
 
@@ -26,7 +28,12 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
         encoder
     });
     let correct = |sample: &Sample, progress: &dyn Progress| {
-        correct_black_box(sample, || tpa::fit(sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))
+        if batch.method == Method::Tpa {
+            correct_black_box(sample, || tpa::fit(sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))
+        } else {
+            let fit = || auto::fit(sample, &batch.classes, &batch.options, progress);
+            correct_black_box(sample, fit, |auto| Learned::Auto(auto.into()))
+        }
     };
     let Fitted { mut verdicts, learned, mut steps, warnings } = if mda::applies_to(batch) {
         mda::black_box::fit(batch, &mut sample, tokenizer, progress, correct)?

@@ -1,7 +1,13 @@
 //! From scores to probabilities.
 
+use multiversion::multiversion;
 use ndarray::Array2;
 use rayon::prelude::*;
+
+use super::vector_math::{exp, fold_lanes};
+
+/// Scores that one thread takes at a time.
+const PIECE: usize = 16_384;
 
 /// The first of the highest.
 pub(super) fn best_class(scores: &[f32]) -> u32 {
@@ -9,20 +15,35 @@ pub(super) fn best_class(scores: &[f32]) -> u32 {
     scores.iter().position(|&score| score == highest).unwrap_or(0) as u32
 }
 
-fn highest(scores: &[f32]) -> f32 {
-    scores.iter().copied().fold(f32::NEG_INFINITY, f32::max)
+#[inline(always)]
+pub(super) fn highest(scores: &[f32]) -> f32 {
+    fold_lanes(scores, f32::NEG_INFINITY, |a, b| if b > a { b } else { a })
 }
 
 /// Replaces `scores` with `softmax(slope · scores)`, for a slope that is not negative.
 pub(super) fn softmax(scores: &mut [f32], slope: f32) {
-    let highest = highest(scores);
-    scores.iter_mut().for_each(|score| *score = (slope * (*score - highest)).exp());
-    let scale = scores.iter().sum::<f32>().recip();
-    scores.iter_mut().for_each(|score| *score *= scale);
+    softmax_each(scores, scores.len(), slope);
+}
+
+/// The same for each row of `width` scores.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn softmax_each(scores: &mut [f32], width: usize, slope: f32) {
+    for row in scores.chunks_exact_mut(width) {
+        let highest = highest(row);
+        row.iter_mut().for_each(|score| *score -= highest);
+    }
+    // One loop over all the rows vectorises however short they are.
+    for score in scores.iter_mut() {
+        *score = exp(slope * *score);
+    }
+    for row in scores.chunks_exact_mut(width) {
+        let scale = fold_lanes(row, 0.0, |a, b| a + b).recip();
+        row.iter_mut().for_each(|score| *score *= scale);
+    }
 }
 
 pub(super) fn softmax_rows(scores: &mut Array2<f32>, slope: f32) {
     let classes = scores.ncols();
-    let rows = scores.as_slice_mut().expect("standard layout").par_chunks_exact_mut(classes);
-    rows.with_min_len(16_384 / classes + 1).for_each(|row| softmax(row, slope));
+    let pieces = scores.as_slice_mut().expect("standard layout").par_chunks_mut(PIECE.next_multiple_of(classes));
+    pieces.for_each(|piece| softmax_each(piece, classes, slope));
 }

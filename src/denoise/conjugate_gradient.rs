@@ -65,7 +65,7 @@ fn solve_system(
     let system = System {
         denoiser,
         dense_columns: dense_columns.view(),
-        inverse_diagonal: (&denoiser.spreads + &denoiser.penalties).into_iter().map(f32::recip).collect(),
+        inverse_diagonal: denoiser.diagonal().into_iter().map(f32::recip).collect(),
         tolerance,
         progress,
     };

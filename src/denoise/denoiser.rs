@@ -123,6 +123,11 @@ impl<'a> Denoiser<'a> {
         &self.penalties
     }
 
+    /// The diagonal of `S + D`.
+    pub fn diagonal(&self) -> Array1<f32> {
+        &self.spreads + &self.penalties
+    }
+
     /// `V` and its bias, by whichever solver is faster. The iterative one stops once its residual has fallen to
     /// `tolerance` times the first.
     pub fn regress(

@@ -17,4 +17,4 @@ pub use interner::Interner;
 pub use stop_words::{StopList, is_stop_word_language};
 pub use strings::Strings;
 pub use tokenizer::Tokenizer;
-pub use vocabulary::{TermRules, Vocabulary, Weighting};
+pub use vocabulary::{TermRules, Vocabulary, Weighting, presence_weight};

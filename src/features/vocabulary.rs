@@ -34,6 +34,17 @@ pub enum Weighting {
     TfIdf,
     /// The same with `1 + ln(count)` for counts above 1.
     SublinearTfIdf,
+    /// The same with 1 for every count.
+    Idf,
+    /// [`presence_weight`] for every term.
+    Presence,
+}
+
+/// The weight of each term in a document that has this many. Terms come in related groups, so what they tell together
+/// grows only as the root of their number.
+#[inline]
+pub fn presence_weight(terms: usize) -> f32 {
+    (1.0 + (terms as f32).sqrt()).recip()
 }
 
 /// The columns are the single words and then the pairs, each from the most widespread to the least. Ties go by
@@ -168,10 +179,16 @@ impl Vocabulary {
         if weighting == Weighting::Raw {
             return;
         }
+        if weighting == Weighting::Presence {
+            let weight = presence_weight(row.len());
+            return row.iter_mut().for_each(|entry| entry.value = weight);
+        }
         let mut squares = 0.0;
         for entry in &mut *row {
             if weighting == Weighting::SublinearTfIdf && entry.value > 1.0 {
                 entry.value = 1.0 + entry.value.ln();
+            } else if weighting == Weighting::Idf {
+                entry.value = 1.0;
             }
             entry.value *= self.idf[entry.column as usize];
             squares += f64::from(entry.value).powi(2);
