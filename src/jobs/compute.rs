@@ -8,15 +8,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use thread_priority::{ThreadPriority, set_current_thread_priority};
 use tokio::sync::oneshot;
 use tracing::Span;
 
 use super::{Error, Jobs, Result};
+use crate::store::Lane;
 
 /// Work on this many bytes takes some tens of milliseconds at most.
 const QUICK_BYTES: u64 = 4 << 20;
+/// From 0 to 99, where 50 is normal. On Linux it is a niceness of 9.
+const LARGE_JOB_PRIORITY: u8 = 25;
 
-static QUICK: LazyLock<ThreadPool> = LazyLock::new(|| new_pool("quick"));
+static QUICK: LazyLock<ThreadPool> = LazyLock::new(|| new_pool("quick", Lane::Small));
 
 impl Jobs {
     /// Runs `work`, which reads or writes about `bytes` and does not wait for I/O.
@@ -33,10 +37,16 @@ impl Jobs {
     }
 }
 
-/// As many threads as the global pool has.
-pub(super) fn new_pool(name: &'static str) -> ThreadPool {
+/// As many threads as the global pool has. A large job's give way to the threads that answer requests.
+pub(super) fn new_pool(name: &'static str, lane: Lane) -> ThreadPool {
     let builder = ThreadPoolBuilder::new().thread_name(move |index| format!("{name}-{index}")).stack_size(8 << 20);
-    builder.build().expect("the system can start a few threads")
+    let give_way = move |_| {
+        if let (Lane::Large, Ok(priority)) = (lane, LARGE_JOB_PRIORITY.try_into()) {
+            // Where the system refuses, requests are only slower under load.
+            set_current_thread_priority(ThreadPriority::Crossplatform(priority)).ok();
+        }
+    };
+    builder.start_handler(give_way).build().expect("the system can start a few threads")
 }
 
 /// A panic in `work` is an error here, and harms nothing else.

@@ -86,7 +86,7 @@ impl Slots {
 
 impl Slot {
     pub fn pool(&mut self) -> &ThreadPool {
-        self.pool.get_or_insert_with(|| new_pool("job"))
+        self.pool.get_or_insert_with(|| new_pool("job", self.lane))
     }
 
     /// The largest job that it may take. A slot with the whole budget takes any, so that a job which fits no
