@@ -1,6 +1,7 @@
 //! How much memory a job will need, so that it can wait its turn instead of being killed.
 
 use super::{Batch, Method, auto, mda};
+use crate::features::MOST_DIMENSIONS;
 
 /// Ids, labels, fingerprints and orderings.
 const BYTES_PER_DOCUMENT: usize = 160;
@@ -18,7 +19,8 @@ pub fn estimated_memory(batch: &Batch) -> u64 {
         _ => (5, 6),
     };
     let scores = score_matrix * (score_copies + 3 * documents.black_boxes.len());
-    let lessons = if batch.method == Method::Tpa { 0 } else { auto_working_memory(batch, content) };
+    let mut lessons = if batch.method == Method::Tpa { 0 } else { auto_working_memory(batch, content) };
+    lessons += documents.content.shape().vector_length.map_or(0, |width| vector_working_memory(batch, width));
     (BASE_BYTES + content * content_copies + scores + lessons + documents.len() * BYTES_PER_DOCUMENT) as u64
         + mda::estimated_memory(batch)
 }
@@ -34,6 +36,15 @@ fn auto_working_memory(batch: &Batch, content_bytes: usize) -> usize {
 
 /// What vectors of this width add to [`estimated_memory`], when an encoder makes them.
 pub fn memory_for_vectors(batch: &Batch, width: usize) -> u64 {
-    const COPIES: usize = 4;
-    (COPIES * 4 * width * batch.documents.len()) as u64
+    const COPIES: usize = 2;
+    let teachers = batch.documents.len().min(auto::MOST_TEACHERS);
+    (COPIES * 4 * width * (batch.documents.len() + teachers) + vector_working_memory(batch, width)) as u64
+}
+
+/// Each teacher's neighbours and further scores, and a few matrices of dimensions by dimensions.
+fn vector_working_memory(batch: &Batch, width: usize) -> usize {
+    const BYTES_FOR_NEIGHBOURS: usize = 1000;
+    const MATRICES: usize = 5;
+    let (teachers, width) = (batch.documents.len().min(auto::MOST_TEACHERS), width.min(MOST_DIMENSIONS));
+    teachers * BYTES_FOR_NEIGHBOURS + MATRICES * 4 * (teachers * batch.classes.len() + width * width)
 }

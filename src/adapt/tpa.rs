@@ -3,7 +3,7 @@
 //! The black box's scores join each document's terms as further features, `U = [X, scores]`. The denoiser learns to
 //! rebuild the scores from a corrupted row, and what it makes of the whole row is the adapted score.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 use serde::{Deserialize, Serialize};
 
 use super::sample::{Sample, select_rows};
@@ -11,8 +11,8 @@ use super::softmax::{softmax, softmax_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
 use super::word_weights::WordWeights;
 use super::{Error, Options, Step};
-use crate::denoise::{Denoiser, Design, Dropout, SparseRows, add_product};
-use crate::features::{StopList, TermRules, Vocabulary, Weighting};
+use crate::denoise::{Denoiser, Design, Dropout, SparseRows, add_product, cross_product};
+use crate::features::{StopList, TermRules, VectorSpace, Vocabulary, Weighting, is_missing};
 use crate::progress::{Canceled, Progress, phase};
 
 const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.05 };
@@ -26,6 +26,7 @@ const SCORES_FOR_SLOPE: usize = 20_000;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Tpa {
     pub(super) words: WordWeights,
+    space: Option<VectorSpace>,
     /// For the vector, if any, and each black box's scores.
     dense_weights: Array2<f32>,
     bias: Array1<f32>,
@@ -49,23 +50,37 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
         return Ok(Attempt::Declined("too few documents share a word".to_owned()));
     }
 
-    let dense = dense_features(sample);
+    let space = sample.corpus.vectors().map(|vectors| VectorSpace::fit(vectors.view()));
+    let dense = dense_features(sample, space.as_ref());
     let taught = if teachers.len() < sample.len() {
         select_rows(&dense.to_owned(), &teachers).into()
     } else {
         CowArray::from(dense.view())
     };
     let targets = mean_scores(taught.view(), sample);
-    let map = phase(progress, "denoising", 0.6, || {
+    let mut map = phase(progress, "denoising", 0.6, || {
         let design = Design { sparse: &rows, dense: taught.view() };
         Denoiser::new(design, options.dropout(DROPOUT), progress)?.reconstruct(targets.view(), TOLERANCE, progress)
     })?;
 
+    if let Some(space) = &space {
+        // The denoiser magnifies whatever the vectors seem to say, so they keep only the part that is not noise. They
+        // are centred, and so would pull the classes toward equal shares if the mean were not added back with them.
+        let signal = share_of_signal(taught.slice(s![.., ..space.width()]), targets.view(), progress)?;
+        map.weights.slice_mut(s![vocabulary.len()..vocabulary.len() + space.width(), ..]).mapv_inplace(|w| w * signal);
+        map.bias.scaled_add(signal, &targets.mean_axis(Axis(0)).expect("there are documents"));
+    }
+
     let (word_weights, dense_weights) = map.weights.view().split_at(Axis(0), vocabulary.len());
-    let reason =
-        format!("Rebuilt the scores from {} terms of {} distinct documents.", vocabulary.len(), teachers.len());
+    let vectors = if space.is_some() { "the vectors and " } else { "" };
+    let reason = format!(
+        "Rebuilt the scores from {vectors}{} terms of {} distinct documents.",
+        vocabulary.len(),
+        teachers.len()
+    );
     let mut tpa = Tpa {
         words: WordWeights { vocabulary, weighting, weights: word_weights.to_owned() },
+        space,
         dense_weights: dense_weights.to_owned(),
         bias: map.bias,
         slope: 1.0,
@@ -88,7 +103,7 @@ impl Tpa {
     pub(super) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Verdicts, Canceled> {
         let rows = self.words.vocabulary.rows(&sample.corpus, self.words.weighting, progress)?;
         let row_of: Vec<usize> = (0..sample.len()).collect();
-        let scores = self.reconstruct(&rows, &row_of, dense_features(sample).view(), progress)?;
+        let scores = self.reconstruct(&rows, &row_of, dense_features(sample, self.space.as_ref()).view(), progress)?;
         Ok(self.judge(scores, &rows, &row_of, sample))
     }
 
@@ -111,19 +126,23 @@ impl Tpa {
     fn judge(&self, mut scores: Array2<f32>, rows: &SparseRows, row_of: &[usize], sample: &Sample) -> Verdicts {
         softmax_rows(&mut scores, self.slope);
         let mut verdicts = Verdicts::most_probable(scores, sample);
-        if sample.corpus.has_texts() && sample.corpus.vectors().is_none() {
-            verdicts.restore((0..sample.len()).filter(|&document| rows.row(row_of[document]).is_empty()), sample);
+        if sample.corpus.has_texts() || self.space.is_some() {
+            let has_vector =
+                |document| sample.corpus.vectors().is_some_and(|vectors| !is_missing(vectors.row(document)));
+            let is_blank = |&document: &usize| rows.row(row_of[document]).is_empty() && !has_vector(document);
+            verdicts.restore((0..sample.len()).filter(is_blank), sample);
         }
         verdicts
     }
 }
 
 /// The vector and then each black box's scores, in which a confirmed label stands as a certainty.
-fn dense_features(sample: &Sample) -> CowArray<'_, f32, Ix2> {
+fn dense_features<'a>(sample: &'a Sample, space: Option<&VectorSpace>) -> CowArray<'a, f32, Ix2> {
+    let points = space.zip(sample.corpus.vectors()).map(|(space, vectors)| space.place(vectors.view()));
     let scores = sample.black_boxes.iter().map(|black_box| &black_box.probabilities);
-    let parts: Vec<_> = sample.corpus.vectors().into_iter().chain(scores).map(|part| part.view()).collect();
-    let mut dense = match parts[..] {
-        [only] => CowArray::from(only),
+    let parts: Vec<_> = points.iter().chain(scores).map(|part| part.view()).collect();
+    let mut dense = match parts.len() {
+        1 => CowArray::from(sample.black_boxes[0].probabilities.view()),
         _ => concatenate(Axis(1), &parts).expect("a row for each document").as_standard_layout().into_owned().into(),
     };
     let (first, classes) = score_columns(dense.ncols(), sample);
@@ -133,6 +152,24 @@ fn dense_features(sample: &Sample) -> CowArray<'_, f32, Ix2> {
         }
     }
     dense
+}
+
+/// How much of `‖XᵀY‖²` comes from pairs of documents that agree, rather than from each document with itself, which
+/// is all that there is if `points` and `targets` are unrelated.
+fn share_of_signal(
+    points: ArrayView2<f32>,
+    targets: ArrayView2<f32>,
+    progress: &dyn Progress,
+) -> Result<f32, Canceled> {
+    let means = targets.mean_axis(Axis(0)).expect("there are documents");
+    let whole = cross_product(points.view(), targets.view(), means.view(), progress)?.mapv(|sum| sum * sum).sum();
+    let own = |(point, target): (ArrayView1<f32>, ArrayView1<f32>)| {
+        f64::from(
+            point.dot(&point) * target.iter().zip(&means).map(|(score, mean)| (score - mean).powi(2)).sum::<f32>(),
+        )
+    };
+    let noise: f64 = points.rows().into_iter().zip(targets.rows()).map(own).sum();
+    Ok((1.0 - noise as f32 / whole).max(0.0))
 }
 
 /// Where the scores start among `width` dense features, and how many each black box has.

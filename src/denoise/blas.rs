@@ -31,6 +31,14 @@ fn piece_rows(work_per_row: usize) -> usize {
     (PIECE_WORK / work_per_row.max(1)).clamp(PIECE_ROWS.0, PIECE_ROWS.1)
 }
 
+/// `left · right` in standard layout, on the calling thread.
+pub fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
+    use_one_thread();
+    let mut product = Array2::zeros((left.nrows(), right.ncols()));
+    general_mat_mul(1.0, &left, &right, 0.0, &mut product);
+    product
+}
+
 /// `sum += left · right`, on all cores.
 pub fn add_product<T: LinalgScalar + Send + Sync>(
     mut sum: ArrayViewMut2<T>,

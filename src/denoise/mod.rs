@@ -9,15 +9,17 @@ mod conjugate_gradient;
 mod denoiser;
 mod lanes;
 mod layer;
+mod leave_one_out;
 mod ragged;
 mod reconstruction;
 mod rows;
 mod sparse;
 mod symmetric;
 
-pub use blas::{add_product, cross_product};
+pub use blas::{add_product, cross_product, product};
 pub use denoiser::{Denoiser, Design, Dropout, LinearMap, SolveError};
 pub use layer::{Correction, DomainTerm, Layer};
+pub use leave_one_out::{DenseRidge, RidgeFit};
 pub use ragged::{Block, Ragged};
 pub use reconstruction::Reconstruction;
 pub use rows::Rows;

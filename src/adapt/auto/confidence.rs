@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 
+use super::blend::Blend;
 use super::scores::{inverse, rows, spread};
 use super::teachers::{Lesson, probe};
 use super::trust::Trust;
@@ -27,8 +28,13 @@ pub(super) fn expected_error(trusts: &[Trust], lesson: &Lesson) -> f32 {
     overlap * disputed + (1.0 - overlap) * ERRORS_REMAINING * claimed
 }
 
+/// Scales the blend until it expects this share of errors.
+pub(super) fn expect(blend: &mut Blend, error: f32, lesson: &Lesson) {
+    blend.scale(slope(blend.scores(probe(&lesson.logits)).view(), error));
+}
+
 /// The slope at which `softmax(slope · scores)` expects this share of errors, by bisection.
-pub(super) fn slope(scores: ArrayView2<f32>, error: f32) -> f32 {
+fn slope(scores: ArrayView2<f32>, error: f32) -> f32 {
     let by_chance = 1.0 - 1.0 / scores.ncols() as f32;
     let (accuracy, unit) = (1.0 - error.clamp(LEAST_ERROR, 0.9 * by_chance), inverse(spread(scores)).max(1e-6));
     let (mut low, mut high) = (-3.0_f32, 5.0_f32);

@@ -5,10 +5,12 @@
 //! 3. `trust`: each view gets a weight in the `blend`.
 //! 4. `shares`: class biases keep the size of each class.
 //! 5. `topics`: clusters from the `mixture` join the blend, as far as they prove to be the classes.
-//! 6. `confidence` scales the blend, and `confirmed` labels correct it.
-//! 7. `model` labels the documents, and imposes the user's class shares.
+//! 6. `vectors`, if the documents have them, correct the labels so far.
+//! 7. `confidence` scales the blend, and `confirmed` labels correct it.
+//! 8. `model` labels the documents, and imposes the user's class shares.
 
 mod blend;
+mod calibration;
 mod confidence;
 mod confirmed;
 mod mixture;
@@ -19,6 +21,7 @@ mod shares;
 mod teachers;
 mod topics;
 mod trust;
+mod vectors;
 mod view;
 mod words;
 
@@ -61,7 +64,7 @@ pub(super) fn fit(
         steps.push(witnesses.hear(view, support, &lesson, "denoise", &source));
     }
     let Witnesses { mut blend, trusts } = witnesses;
-    if trusts.is_empty() {
+    if trusts.is_empty() && teachers.corpus.vectors().is_none() {
         return Ok(Attempt::Declined("too few documents share a word".to_owned()));
     }
 
@@ -81,7 +84,12 @@ pub(super) fn fit(
         steps.push(topics.step);
     }
     drop(words);
-    blend.scale(confidence::slope(blend.scores(probe(&lesson.logits)).view(), error));
+    let error = (!trusts.is_empty()).then_some(error);
+    error.inspect(|&error| confidence::expect(&mut blend, error, &lesson));
+    if let Some(vectors) = teachers.corpus.vectors() {
+        let join = || vectors::join(vectors, &mut blend, error, &lesson, progress);
+        steps.push(phase(progress, "comparing vectors", 0.7, join)?);
+    }
     steps.extend(confirmed::refit(&mut blend, &lesson));
     if blend.views.iter().all(|&(_, weight)| weight == 0.0) {
         return Ok(Attempt::Declined("the other documents say nothing of a document's class".to_owned()));

@@ -4,7 +4,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::scores::{rows, spread};
+use super::scores::{Ramp, class_counts, rows, spread};
 use super::teachers::Lesson;
 use crate::adapt::Step;
 
@@ -18,6 +18,9 @@ pub(super) const SEARCHES_FOR_PRIORS: usize = 6;
 const RULED_OUT: f32 = -1e4;
 /// Counts whose χ² against equal shares is below this, for each degree of freedom, are noise and not worth keeping.
 const NOISE: f32 = 2.0;
+/// The largest class's size over the smallest's.
+const UNEVEN: Ramp = Ramp(1.2, 2.2);
+const FEW_CLASSES: f32 = 4.0;
 /// Two humps need an excess kurtosis below the first number, and below 0 by the second number of standard errors.
 const HUMPS: (f32, f32) = (-0.45, 4.0);
 /// The humps must move the smaller class's share up by the first number, and from no less than the second.
@@ -35,9 +38,7 @@ pub(super) fn keep(scores: &Array2<f32>, evidence: Option<&Array2<f32>>, lesson:
         );
         return (matching_bias(scores.view(), &humps, 1), Step::taken(STEP, reason));
     }
-    let classes = shares.len() as f32;
-    let deviation: f32 = shares.iter().map(|share| (share - 1.0 / classes).powi(2)).sum();
-    let strength = 1.0 - NOISE / (lesson.len() as f32 * deviation * classes / (classes - 1.0));
+    let strength = beyond_chance(&shares, lesson.len());
     if strength > 0.0 {
         let reason = "Kept each class near the share that the black box gave it. If you know the true shares, give \
                       them as `class_priors`.";
@@ -46,6 +47,26 @@ pub(super) fn keep(scores: &Array2<f32>, evidence: Option<&Array2<f32>>, lesson:
         let reason = "The black box's classes differ in size no more than by chance, so their shares were left free.";
         (Array1::zeros(shares.len()), Step::declined(STEP, reason))
     }
+}
+
+/// The class biases that keep the shares of `labels`, as far as they are plainly uneven.
+///
+/// Nearly even shares lose little to a pull toward balance, and are as likely to be off as the evidence is. With many
+/// classes, evidence sorts a document among a few like ones, which their sizes hardly sway.
+pub(super) fn keep_uneven(scores: &Array2<f32>, labels: &[u32]) -> Array1<f32> {
+    let counts = class_counts(labels, scores.ncols());
+    let shares: Vec<f32> = counts.iter().map(|&count| count as f32 / labels.len() as f32).collect();
+    let ratio = *counts.iter().max().unwrap_or(&0) as f32 / (*counts.iter().min().unwrap_or(&0)).max(1) as f32;
+    let strength =
+        beyond_chance(&shares, labels.len()) * UNEVEN.at(ratio) * (FEW_CLASSES / shares.len() as f32).min(1.0);
+    if strength > 0.0 { matching_bias(scores.view(), &shares, 1) * strength } else { Array1::zeros(shares.len()) }
+}
+
+/// How much of the difference between the `shares` of this many documents is not noise: at most 1, and maybe below 0.
+fn beyond_chance(shares: &[f32], documents: usize) -> f32 {
+    let classes = shares.len() as f32;
+    let deviation: f32 = shares.iter().map(|share| (share - 1.0 / classes).powi(2)).sum();
+    1.0 - NOISE / (documents as f32 * deviation * classes / (classes - 1.0))
 }
 
 pub(super) fn of_black_box(lesson: &Lesson) -> Vec<f32> {
@@ -147,7 +168,7 @@ fn cut(margins: &mut [f32], quota: usize, stride: f32) -> f32 {
 mod tests {
     use rand::{RngExt, SeedableRng};
 
-    use super::super::scores::{best_classes, class_counts};
+    use super::super::scores::best_classes;
     use super::*;
 
     #[test]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scores::{add_to_rows, column_means, inverse, spread};
 use super::topics::TopicReader;
+use super::vectors::{DirectionReader, NeighbourReader};
 use crate::adapt::word_weights::WordWeights;
 use crate::features::Corpus;
 use crate::progress::{Canceled, Progress};
@@ -26,6 +27,13 @@ impl View {
         add_to_rows(&mut self.evidence, &shift);
         self.offset += &shift;
         let factor = inverse(spread(self.evidence.view()));
+        self.scaled(factor)
+    }
+
+    pub(super) fn scaled(mut self, factor: f32) -> Self {
+        if factor == 0.0 {
+            self.readers.clear();
+        }
         self.evidence *= factor;
         self.offset *= factor;
         self.readers.iter_mut().for_each(|reader| reader.scale(factor));
@@ -34,12 +42,16 @@ impl View {
 
     /// The two together, with an equal say.
     pub(super) fn merged(self, other: Self) -> Self {
-        let (mut both, other) = (self.standardised(), other.standardised());
-        both.evidence += &other.evidence;
-        both.offset += &other.offset;
-        both.informed.iter_mut().zip(other.informed).for_each(|(informed, too)| *informed |= too);
-        both.readers.extend(other.readers);
-        both
+        self.standardised().joined(other.standardised())
+    }
+
+    /// The sum of the two.
+    pub(super) fn joined(mut self, other: Self) -> Self {
+        self.evidence += &other.evidence;
+        self.offset += &other.offset;
+        self.informed.iter_mut().zip(other.informed).for_each(|(informed, too)| *informed |= too);
+        self.readers.extend(other.readers);
+        self
     }
 }
 
@@ -48,6 +60,8 @@ impl View {
 pub(super) enum Reader {
     Words(WordWeights),
     Topics(TopicReader),
+    Directions(DirectionReader),
+    Neighbours(NeighbourReader),
 }
 
 impl Reader {
@@ -63,9 +77,12 @@ impl Reader {
             informed.iter_mut().zip(rows.rows()).for_each(|(informed, row)| *informed |= !row.is_empty());
             Ok(rows)
         };
+        let vectors = || corpus.vectors().expect("later documents have the shape of the job's");
         match self {
             Self::Words(words) => rows(words)?.dot(words.weights.view(), progress),
             Self::Topics(topics) => topics.read(&rows(&topics.words)?, progress),
+            Self::Directions(directions) => directions.read(vectors(), informed, progress),
+            Self::Neighbours(neighbours) => neighbours.read(vectors(), informed, progress),
         }
     }
 
@@ -74,6 +91,8 @@ impl Reader {
         match self {
             Self::Words(words) => words.weights *= factor,
             Self::Topics(topics) => topics.scale(factor),
+            Self::Directions(directions) => directions.scale(factor),
+            Self::Neighbours(neighbours) => neighbours.scale(factor),
         }
     }
 
@@ -81,6 +100,7 @@ impl Reader {
         match self {
             Self::Words(words) => Some(words),
             Self::Topics(topics) => Some(&topics.words),
+            Self::Directions(_) | Self::Neighbours(_) => None,
         }
     }
 }

@@ -1,5 +1,6 @@
-//! The sentence encoder, on a tiny model. `.ci/checks` holds the real models to their reference.
+//! Vectors as evidence, and the sentence encoder on a tiny model. `.ci/checks` holds the real models to their reference.
 
+mod evidence;
 mod hub;
 mod inference;
 mod jobs;
@@ -32,6 +33,9 @@ fn request(encoder: Option<&str>) -> String {
 }
 
 fn batch(encoder: Option<&str>) -> Batch {
-    let body = request(encoder);
+    read(&request(encoder))
+}
+
+fn read(body: &str) -> Batch {
     batch::read(body.as_bytes(), Format::Json, Compression::None, Request::default(), &Limits::default()).unwrap().batch
 }

@@ -1,0 +1,133 @@
+//! What the methods make of vectors.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
+use relabel::adapt::{self, Outcome};
+use relabel::batch::{Limits, read_for_model, stored};
+use relabel::progress::Unwatched;
+use serde_json::{Value, json};
+
+use super::read;
+
+const CLASSES: usize = 4;
+const METHODS: [&str; 2] = ["auto", "tpa"];
+
+/// Documents of each class in turn. Their vectors stand out by `clarity` in their class's dimension, and the black
+/// box's logits by `skill`.
+fn documents(count: usize, width: usize, clarity: f32, skill: f32) -> Vec<Value> {
+    let mut random = Pcg32::seed_from_u64(11);
+    let mut noisy = |length, class, signal: f32| -> Vec<f32> {
+        let mut bell = || (0..3).map(|_| random.random_range(-1.0..1.0)).sum::<f32>();
+        (0..length).map(|place| bell() + if place == class { signal } else { 0.0 }).collect()
+    };
+    let document = |index: usize| {
+        let logits: Vec<f32> = noisy(CLASSES, index % CLASSES, skill).iter().map(|logit| skill * logit).collect();
+        json!({"id": index, "vector": noisy(width, index % CLASSES, clarity), "scores": logits})
+    };
+    (0..count).map(document).collect()
+}
+
+fn run(documents: &[Value], method: &str) -> Outcome {
+    let options = json!({"score_kind": "logit"});
+    let body = json!({"classes": ["a", "b", "c", "d"], "documents": documents, "method": method, "options": options});
+    adapt::run(&read(&body.to_string()), &Unwatched).unwrap()
+}
+
+fn accuracy(labels: &[u32]) -> f32 {
+    let right = labels.iter().enumerate().filter(|&(index, &label)| index % CLASSES == label as usize);
+    100.0 * right.count() as f32 / labels.len() as f32
+}
+
+fn gain(results: &adapt::Results) -> f32 {
+    accuracy(&results.labels) - accuracy(results.original_labels.as_ref().unwrap())
+}
+
+fn change_vectors(documents: &mut [Value], change: impl Fn(usize, Vec<f32>) -> Vec<f32>) {
+    for (index, document) in documents.iter_mut().enumerate() {
+        document["vector"] = change(index, serde_json::from_value(document["vector"].take()).unwrap()).into();
+    }
+}
+
+#[test]
+fn vectors_alone_correct_the_batch_and_later_documents() {
+    let documents = documents(1000, 16, 4.0, 1.5);
+    for method in METHODS {
+        let outcome = run(&documents[..600], method);
+        assert!(gain(&outcome.results) > 12.0, "{method}: {}", gain(&outcome.results));
+        let model = stored::decode_model(&stored::encode_model(&outcome.model).concat()).unwrap();
+        let body = json!({"documents": documents[600..]}).to_string();
+        let later = model.predict(&read_for_model(body.as_bytes(), model.expects(), &Limits::default()).unwrap());
+        assert!(gain(later.as_ref().unwrap()) > 12.0, "{method}: {}", gain(&later.unwrap()));
+    }
+}
+
+#[test]
+fn classes_that_no_line_parts_are_found_by_their_neighbours() {
+    let mut documents = documents(800, 8, 6.0, 1.5);
+    // Each class becomes two opposite clusters.
+    change_vectors(&mut documents, |index, vector| {
+        vector.iter().map(|x| if index % 8 < 4 { *x } else { -x }).collect()
+    });
+    assert!(gain(&run(&documents, "auto").results) > 10.0);
+}
+
+#[test]
+fn useless_or_weak_vectors_do_no_harm() {
+    for (method, width, clarity, skill) in [
+        ("auto", 64, 0.0, 1.5),
+        ("auto", 64, 0.0, 3.5),
+        ("auto", 8, 1.0, 3.5),
+        ("auto", 8, 2.5, 3.5),
+        ("tpa", 64, 0.0, 1.5),
+        ("tpa", 64, 0.0, 3.5),
+    ] {
+        let gain = gain(&run(&documents(800, width, clarity, skill), method).results);
+        assert!(gain > -1.0, "{method}, clarity {clarity}, skill {skill}: {gain}");
+    }
+}
+
+#[test]
+fn sharp_clusters_that_mix_the_classes_do_not_overrule_good_labels() {
+    let mut documents = documents(800, 8, 8.0, 1.0);
+    for (index, document) in documents.iter_mut().enumerate() {
+        // The label is right, and a fifth of each cluster is of another class.
+        let class = ["a", "b", "c", "d"][(index + usize::from(index % 5 == 0)) % CLASSES];
+        *document = json!({"vector": document["vector"], "predicted": class});
+    }
+    let outcome = adapt::run(&read(&json!({"documents": documents}).to_string()), &Unwatched).unwrap();
+    assert!(outcome.summary.changed_share < 0.01, "{}", outcome.summary.changed_share);
+}
+
+#[test]
+fn neither_the_order_nor_the_vectors_units_matter() {
+    let mut documents = documents(400, 16, 3.0, 1.5);
+    let first = run(&documents, "auto").results;
+    documents.reverse();
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let reversed = one_thread.install(|| run(&documents, "auto").results);
+    assert_eq!(first.probabilities, reversed.probabilities.slice(ndarray::s![..;-1, ..]));
+
+    documents.reverse();
+    change_vectors(&mut documents, |_, vector| vector.iter().map(|number| 1e20 * (number + 50.0)).collect());
+    assert!((accuracy(&run(&documents, "auto").results.labels) - accuracy(&first.labels)).abs() < 1.0);
+}
+
+#[test]
+fn a_vector_of_zeros_keeps_its_label() {
+    let mut documents = documents(400, 16, 4.0, 1.0);
+    change_vectors(&mut documents, |index, vector| if index < 100 { vec![0.0; 16] } else { vector });
+    for method in METHODS {
+        let results = run(&documents, method).results;
+        assert!((0..100).all(|row| !results.changed(row)) && gain(&results) > 5.0, "{method}");
+    }
+}
+
+#[test]
+fn any_size_gives_probabilities() {
+    for (count, width) in [(2, 3), (3, 1), (5, 2), (40, 1), (12, 4000)] {
+        for method in METHODS {
+            let results = run(&documents(count, width, 3.0, 2.0), method).results;
+            assert!((results.probabilities.sum() - count as f32).abs() < 1e-3, "{method}: {count} of {width}");
+        }
+    }
+}
