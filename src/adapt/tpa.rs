@@ -72,6 +72,8 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
     }
 
     let (word_weights, dense_weights) = map.weights.view().split_at(Axis(0), vocabulary.len());
+    // `to_owned` fails on a part without rows, which vectors without text give.
+    let word_weights = if vocabulary.is_empty() { Array2::zeros(word_weights.dim()) } else { word_weights.to_owned() };
     let vectors = if space.is_some() { "the vectors and " } else { "" };
     let reason = format!(
         "Rebuilt the scores from {vectors}{} terms of {} distinct documents.",
@@ -79,7 +81,7 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
         teachers.len()
     );
     let mut tpa = Tpa {
-        words: WordWeights { vocabulary, weighting, weights: word_weights.to_owned() },
+        words: WordWeights { vocabulary, weighting, weights: word_weights },
         space,
         dense_weights: dense_weights.to_owned(),
         bias: map.bias,

@@ -2,6 +2,7 @@
 
 mod adapt;
 mod completions;
+mod encode;
 mod encoders;
 mod evaluate;
 mod failure;
@@ -42,6 +43,7 @@ enum Command {
     Serve(serve::Arguments),
     Adapt(adapt::Arguments),
     Evaluate(evaluate::Arguments),
+    Encode(encode::Arguments),
     Keys(keys::Arguments),
     Completions(completions::Arguments),
 }
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Adapt(arguments) => adapt::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
+        Command::Encode(arguments) => encode::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };

@@ -23,7 +23,7 @@ const ENCODED: f32 = 0.95;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error("the option `encoder` is {name:?}, which is not configured; use one of: {known}")]
+    #[error("no `encoder` is configured under the name {name:?}; use one of: {known}")]
     Unknown { name: String, known: String },
     #[error("the encoder `{name}` is not available: {reason}")]
     Unavailable { name: String, reason: String },
@@ -66,9 +66,14 @@ impl Encoders {
         let Some(name) = &batch.options.encoder else { return Ok(adapt::run(batch, progress)?) };
         let encoder = self.shelf(name)?.load(&Part { whole: progress, from: 0.0, to: FETCHED })?;
         let encoding = Part { whole: progress, from: FETCHED, to: ENCODED };
-        let vectors = encode(name, encoder, &batch.documents, &encoding)?;
+        let vectors = encode(name, encoder, &texts(&batch.documents), &encoding)?;
         let embeddings = Embeddings { encoder: EncoderStamp { name: name.clone(), digest: encoder.digest() }, vectors };
         Ok(adapt::run_with(batch, Some(embeddings), &Part { whole: progress, from: ENCODED, to: 1.0 })?)
+    }
+
+    /// A row for each text.
+    pub fn encode(&self, name: &str, texts: &[&str], progress: &dyn Progress) -> Result<Array2<f32>, Error> {
+        encode(name, self.shelf(name)?.load(progress)?, texts, progress)
     }
 
     /// Makes sure that [`Self::predict`] will not have to wait for a download or a file.
@@ -79,7 +84,8 @@ impl Encoders {
     /// Labels documents, with the very encoder that the model learned from if there was one.
     pub fn predict(&self, model: &Model, mut documents: Documents) -> Result<Results, Error> {
         if let Some(stamp) = model.encoder() {
-            documents.content.vectors = Some(encode(&stamp.name, self.stamped(stamp)?, &documents, &Unwatched)?);
+            documents.content.vectors =
+                Some(encode(&stamp.name, self.stamped(stamp)?, &texts(&documents), &Unwatched)?);
         }
         Ok(model.predict(&documents)?)
     }
@@ -98,10 +104,13 @@ impl Encoders {
     }
 }
 
-fn encode(name: &str, encoder: &Encoder, documents: &Documents, progress: &dyn Progress) -> Result<Array2<f32>, Error> {
+fn texts(documents: &Documents) -> Vec<&str> {
+    documents.content.texts().expect("only texts may name an encoder").iter().collect()
+}
+
+fn encode(name: &str, encoder: &Encoder, texts: &[&str], progress: &dyn Progress) -> Result<Array2<f32>, Error> {
     const STEP: &str = "encoding";
-    let texts: Vec<&str> = documents.content.texts().expect("only texts may name an encoder").iter().collect();
-    let encoded = phase(progress, STEP, 0.0, || encoder.encode(&texts, progress, |done| progress.step(STEP, done)));
+    let encoded = phase(progress, STEP, 0.0, || encoder.encode(texts, progress, |done| progress.step(STEP, done)));
     encoded.map_err(|error| match error {
         EncodeError::Canceled(canceled) => canceled.into(),
         error => Error::Unavailable { name: name.to_owned(), reason: error.to_string() },

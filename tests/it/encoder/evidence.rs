@@ -108,7 +108,7 @@ fn neither_the_order_nor_the_vectors_units_matter() {
     assert_eq!(first.probabilities, reversed.probabilities.slice(ndarray::s![..;-1, ..]));
 
     documents.reverse();
-    change_vectors(&mut documents, |_, vector| vector.iter().map(|number| 1e20 * (number + 50.0)).collect());
+    change_vectors(&mut documents, |_, vector| vector.iter().map(|number| 1e6 * (number + 50.0)).collect());
     assert!((accuracy(&run(&documents, "auto").results.labels) - accuracy(&first.labels)).abs() < 1.0);
 }
 

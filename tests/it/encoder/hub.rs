@@ -11,7 +11,7 @@ use relabel::progress::{Progress, Unwatched};
 use relabel::settings::Settings;
 use tempfile::TempDir;
 
-use super::{batch, request, tiny_model};
+use super::{batch, documents, request, tiny_model};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mood {
@@ -130,4 +130,26 @@ fn the_command_line_keeps_models_in_the_users_cache() {
     assert!(String::from_utf8_lossy(&refused.stderr).contains("minilm, multilingual"));
     assert_eq!(adapt("minilm").stdout.lines().count(), 200);
     assert!(hub.cache.path().join("relabel/models/sentence-transformers--all-MiniLM-L6-v2@main").is_dir());
+}
+
+#[test]
+fn vectors_from_encode_give_the_labels_that_the_option_gives() {
+    let hub = Hub::start(Mood::Honest);
+    let relabel = |arguments: &[&str], input: String| {
+        let file = hub.cache.path().join("documents.jsonl");
+        std::fs::write(&file, input).unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_relabel"));
+        command.args(arguments).arg(file).env("XDG_CACHE_HOME", hub.cache.path());
+        let output = command.env("RELABEL_ENCODERS__HUB_URL", &hub.url).output().unwrap();
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    let labels = |results: String| -> Vec<_> {
+        results.lines().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap()["label"].take()).collect()
+    };
+    let plain: String = documents(200).iter().map(|document| format!("{document}\n")).collect();
+    let (encoded, _) = relabel(&["encode"], plain.clone());
+    let by_vectors = labels(relabel(&["adapt", "--classes=even,odd"], encoded).0);
+    assert_eq!(by_vectors.len(), 200);
+    assert_eq!(by_vectors, labels(relabel(&["adapt", "--classes=even,odd", "--option=encoder=minilm"], plain).0));
+    assert!(relabel(&["encode"], "{\"text\": \"w1\"}\n{}".into()).1.contains("document 2"));
 }
