@@ -77,6 +77,8 @@ pub(super) fn invert(mut matrix: Array2<f32>, progress: &dyn Progress) -> Result
 pub(super) fn inverse_root(matrix: Array2<f64>) -> Result<Array2<f64>, SolveError> {
     blas::use_one_thread();
     let identity = Array2::eye(matrix.nrows());
+    // A slice of one cell has strides of 0, which LAPACK's wrapper refuses.
+    let matrix = Array2::from_shape_fn(matrix.dim(), |cell| matrix[cell]);
     let root = matrix
         .cholesky_into(UPLO::Lower)
         .and_then(|lower| lower.solve_triangular_into(UPLO::Lower, Diag::NonUnit, identity));
