@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions, AnyRow};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Row, Transaction};
 
-use super::disk::{Spare, create_private_folder};
+use super::disk::{Spare, create_private_file, create_private_folder};
 use super::record::JOB_COLUMNS;
 use super::{Error, Result};
 use crate::settings::Settings;
@@ -78,9 +78,11 @@ impl Database {
                 let folder = create_private_folder(&settings.server.data_dir)?;
                 let (file, spare) = (folder.join("relabel.db"), Spare::new(folder));
                 spare.release_if_needed()?;
+                // The folder may be an existing one that others can read, and SQLite would make its files so too.
+                create_private_file(&file)?;
                 // The whole path is escaped, since a folder's name may hold `%` or `?`.
                 let escaped: String = file.as_os_str().as_encoded_bytes().iter().map(|b| format!("%{b:02X}")).collect();
-                (&SQLITE, format!("sqlite:{escaped}?mode=rwc").parse()?, Some(spare))
+                (&SQLITE, format!("sqlite:{escaped}").parse()?, Some(spare))
             }
         };
         let options = options.disable_statement_logging();

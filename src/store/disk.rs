@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::{Error, Result};
@@ -54,6 +54,16 @@ pub(super) fn check_space(folder: &Path, bytes: u64) -> Result<()> {
 pub(super) fn create_private_folder(path: &Path) -> Result<PathBuf> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path).and_then(|()| path.canonicalize());
     created.map_err(|error| Error::Unusable(format!("cannot create the folder {}: {error}", path.display())))
+}
+
+/// Creates an empty file that only its owner can read, unless there is one.
+pub(super) fn create_private_file(path: &Path) -> Result<()> {
+    match fs::File::options().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            Err(Error::Unusable(format!("cannot create {}: {error}", path.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// For a file that another process may have removed first.

@@ -1,3 +1,6 @@
+use std::os::unix::fs::MetadataExt;
+
+use relabel::store::Blobs;
 use sqlx::{AnyConnection, Connection};
 
 use super::*;
@@ -107,4 +110,14 @@ async fn a_schema_from_a_later_release_is_refused() {
         .unwrap();
     let error = Database::open(&back_end.settings).await.err().unwrap();
     assert!(error.to_string().contains("run a newer relabel"), "{error}");
+}
+
+#[tokio::test]
+async fn other_users_of_the_machine_cannot_read_the_store() {
+    let back_end = BackEnd::local();
+    let database = Database::open(&back_end.settings).await.unwrap();
+    Blobs::open(&back_end.settings, &database).await.unwrap();
+    for name in ["relabel.db", "relabel.db-wal", "blobs"] {
+        assert_eq!(back_end.folder.path().join(name).metadata().unwrap().mode() & 0o077, 0, "{name}");
+    }
 }
