@@ -1,6 +1,6 @@
 // Shows the service's OpenAPI document.
 
-import { badge, element, errorNotice, fill } from "./dom.js";
+import { badge, element, errorNotice, fill, prose } from "./dom.js";
 
 /** @import { Child, Tone } from "./dom.js" */
 /**
@@ -21,9 +21,6 @@ import { badge, element, errorNotice, fill } from "./dom.js";
 
 /** @type {Record<string, Tone>} */
 const METHOD_TONES = { get: "accent", post: "good", delete: "bad" };
-
-/** Text in which backticks set off code. */
-const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
 
 /** @param {{$ref?: string}} reference */
 const referencedName = (reference) => reference.$ref?.split("/").at(-1) ?? "";

@@ -37,13 +37,17 @@ export function fill(parent, ...children) {
  */
 export const badge = (tone, text) => element("span", `badge ${tone}`, text);
 
+/** Text in which backticks set off code. */
+export const prose = (text = "") =>
+  text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
+
 /** @param {string} text */
-export const warning = (text) => element("p", "notice warning", text);
+export const warning = (text) => element("p", "notice warning", prose(text));
 
 /** @param {unknown} error */
 export function errorNotice(error) {
   const message = error instanceof Error ? error.message : String(error);
-  return element("p", { class: "notice bad", role: "alert" }, message);
+  return element("p", { class: "notice bad", role: "alert" }, prose(message));
 }
 
 /**

@@ -1,7 +1,7 @@
 // What a job did to the batch as a whole.
 
 import { barChart, beforeAndAfterLegend } from "./charts.js";
-import { badge, choice, element, fill } from "./dom.js";
+import { badge, choice, element, fill, prose } from "./dom.js";
 import { count, inWords, percent } from "./format.js";
 
 /** @import { Job, Schemas } from "./api.js" */
@@ -89,7 +89,7 @@ function words(classes) {
 function stepList(steps) {
   const cells = steps.flatMap(({ name, taken, reason }) => [
     taken ? badge("accent", "taken") : badge("neutral", "declined"),
-    element("p", "", element("strong", "", inWords(name)), " ", element("span", "muted", reason)),
+    element("p", "", element("strong", "", inWords(name)), " ", element("span", "muted", prose(reason))),
   ]);
   return section("What the method did", null, element("div", "steps", cells));
 }
