@@ -7,11 +7,13 @@ from statistics import mean
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from benches.papers.tasks import PRODUCT_PAIRS, count_task, text_task
+from benches.papers.tasks import count_task, text_task
 from benches.service import Json, Service
 
 FOLDER = Path("target/papers")
-NOISES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.95)
+NOISES = (0.1, 0.5, 0.7, 0.9, 0.95)
+# Each product is once the source and once the target.
+PAIRS = ("books-dvd", "dvd-electronics", "electronics-kitchen", "kitchen-books")
 # The paper fixes these for its plot.
 METHODS: dict[str, Json] = {"mda": {}, "mda-tr": {"alpha": 100, "lambda": 1}}
 
@@ -28,8 +30,8 @@ def save(figure: Figure, name: str) -> None:
 
 
 def noise(service: Service) -> None:
-    tasks, figure = [count_task(pair) for pair in PRODUCT_PAIRS], new_figure()
-    axes = figure.add_subplot(xlabel="noise", ylabel="mean accuracy on the twelve review tasks (%)")
+    tasks, figure = [count_task(pair) for pair in PAIRS], new_figure()
+    axes = figure.add_subplot(xlabel="noise", ylabel="mean accuracy on four review tasks (%)")
     print(f"\n{'noise':8}", *(f"{level:6}" for level in NOISES))
     for method, options in METHODS.items():
         accuracies = [

@@ -2,7 +2,6 @@
 
 import functools
 import gzip
-import itertools
 import json
 import os
 from collections.abc import Sequence
@@ -12,7 +11,6 @@ from pathlib import Path
 from benches.service import Json, Service
 
 DATA = Path(os.environ.get("RELABEL_BENCH_DATA", "../shared/data"))
-PRODUCT_PAIRS = [f"{s}-{t}" for s, t in itertools.permutations(("books", "dvd", "electronics", "kitchen"), 2)]
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def counts(name: str) -> tuple[list[Json], list[str]]:
 
 
 def count_task(pair: str) -> Task:
-    """`pair` is one of PRODUCT_PAIRS."""
+    """`pair` names the source and the target, as in `dvd-books`."""
     source, target = pair.split("-")
     labelled = [document | {"label": label} for document, label in zip(*counts(f"{source}_train"), strict=True)]
     return Task(labelled, *counts(f"{target}_test"), unlabeled=counts(f"{target}_train")[0])

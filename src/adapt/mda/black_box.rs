@@ -61,6 +61,8 @@ pub(in crate::adapt) fn fit(
 /// Lets `work` see `verdicts` as the last black box's, and as the original labels if there are none.
 pub(in crate::adapt) fn beside<T>(verdicts: &Verdicts, sample: &mut Sample, work: impl FnOnce(&mut Sample) -> T) -> T {
     let stands_in = sample.black_boxes.is_empty();
+    // The report must tell the two apart.
+    sample.black_boxes.iter_mut().filter(|own| own.name.is_empty()).for_each(|own| own.name = "black box".to_owned());
     let probabilities = verdicts.probabilities.clone();
     sample.black_boxes.push(BlackBox { name: Method::MdaTr.name().to_owned(), probabilities, labels_only: false });
     if stands_in {

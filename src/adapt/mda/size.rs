@@ -13,7 +13,7 @@ const LARGEST_ORDER: usize = 20_000;
 const MOST_BYTES: u64 = 8 << 30;
 const MOST_DOMAINS: usize = 100;
 /// The default `max_features` for texts is the first of these that fits.
-const TERM_COUNTS: [usize; 5] = [10_000, 5000, 2000, 1000, 500];
+const TERM_COUNTS: [usize; 4] = [5000, 2000, 1000, 500];
 /// Documents are labelled in pieces of at most this many numbers.
 const PIECE_CELLS: usize = 1 << 24;
 
@@ -91,7 +91,7 @@ impl Size {
         let maps = order * width + later_maps;
         let later_inputs = if layers > 1 { 2 * fitted * width + order * width } else { 0 };
         let inverting = if fitted < width || layers > 1 { order * order } else { 0 };
-        let examples = labelled * (2 * layers * width + FOLDS * outputs);
+        let examples = labelled * ((layers + 2) * width + FOLDS * outputs);
         let descent = (2 * HISTORY + 16) * FOLDS * outputs * layers * width;
         let domain_terms = domains * (4 * fitted + 20 * width);
         let labelling = 3 * to_label.min(piece_rows(width)) * width;

@@ -16,8 +16,8 @@ const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.01 };
 /// The paper's grid.
 const ALPHAS: [f64; 7] = [0.1, 1.0, 50.0, 100.0, 150.0, 200.0, 300.0];
 const LAMBDAS: [f64; 4] = [0.01, 0.1, 1.0, 10.0];
-/// The paper's fixed setting, for a source too small to cross-validate on.
-const UNTUNED: Pull = Pull { alpha: 100.0, lambda: 1.0 };
+/// The setting that the paper fixes where it does not search.
+const PREFERRED: Pull = Pull { alpha: 100.0, lambda: 1.0 };
 
 /// The strength of the domain term.
 #[derive(Clone, Copy)]
@@ -91,20 +91,22 @@ pub(super) fn fit(
 }
 
 impl<'a> Fitting<'a> {
-    /// Takes the setting that moves the source furthest, among those that classify it as well as the mildest does.
+    /// Takes the setting nearest to the paper's own, among those that classify the source as well as the best does.
     ///
-    /// The domain term is there to help on the target, so the source can only show where it starts to do harm.
+    /// The domain term is there to help on the target, so most settings tie on the source, and the luckiest of them
+    /// would be a random one. The settings differ mainly in how far they move the documents, so they are put in that
+    /// order, and the grid's two ends show whether it is worth a walk toward one of them.
     fn choose(&self, plain: &Reconstruction, reconstructed: &Array2<f32>) -> Result<Choice<'a>, Error> {
         let Self { material, progress, .. } = *self;
         if self.sides_and_aims.is_none() {
             return Ok(Choice { pull: None, correction: self.correction(plain, &material.fitted, None)?, tried: None });
         }
-        let candidates = |given: Option<f64>, grid: &[f64], untuned: f64| match (given, &material.folds) {
+        let candidates = |given: Option<f64>, grid: &[f64], preferred: f64| match (given, &material.folds) {
             (None, Some(_)) => grid.to_vec(),
-            _ => vec![given.unwrap_or(untuned)],
+            _ => vec![given.unwrap_or(preferred)],
         };
-        let alphas = candidates(self.options.alpha, &ALPHAS, UNTUNED.alpha);
-        let lambdas = candidates(self.options.lambda, &LAMBDAS, UNTUNED.lambda);
+        let alphas = candidates(self.options.alpha, &ALPHAS, PREFERRED.alpha);
+        let lambdas = candidates(self.options.lambda, &LAMBDAS, PREFERRED.lambda);
         let terms = alphas.par_iter().map(|&alpha| self.domain_term(plain, &material.fitted, alpha));
         let terms: Vec<DomainTerm> = terms.collect::<Result<_, _>>()?;
         let mut grid = Vec::new();
@@ -128,18 +130,29 @@ impl<'a> Fitting<'a> {
                 .activate(reconstructed.clone(), &material.labelled, progress)
                 .map(|all| self.examples(all))
         };
-        let mildest = choice(&grid[0])?;
-        let Some(folds) = material.folds.as_ref().filter(|_| grid.len() > 1) else { return Ok(mildest) };
-        let standard = folds.choose_penalty(&examples(&mildest)?, progress)?;
-        for candidate in grid[1..].iter().rev() {
-            let candidate = choice(candidate)?;
-            let examples = examples(&candidate)?;
-            let trial = folds.repeat(&standard, &examples, progress)?;
-            if trial.is_as_good_as(&standard) {
-                return Ok(Choice { tried: Some((examples, trial)), ..candidate });
+        let is_preferred = |pull: &Pull| {
+            pull.alpha == self.options.alpha.unwrap_or(PREFERRED.alpha)
+                && pull.lambda == self.options.lambda.unwrap_or(PREFERRED.lambda)
+        };
+        let mut place = grid.iter().position(|(_, _, pull)| is_preferred(pull)).expect("it is on the grid");
+        let mut current = choice(&grid[place])?;
+        let Some(folds) = material.folds.as_ref().filter(|_| grid.len() > 1) else { return Ok(current) };
+        let mut tried = examples(&current)?;
+        let mut trial = folds.choose_penalty(&tried, progress)?;
+        let (mut best_place, mut best) = (place, trial.clone());
+        for end in [0, grid.len() - 1] {
+            let at_end = folds.repeat(&trial, &examples(&choice(&grid[end])?)?, progress)?;
+            if at_end.loss < best.loss {
+                (best_place, best) = (end, at_end);
             }
         }
-        Ok(mildest)
+        while place != best_place && !trial.is_as_good_as(&best) {
+            place = if best_place < place { place - 1 } else { place + 1 };
+            current = choice(&grid[place])?;
+            tried = examples(&current)?;
+            trial = folds.repeat(&trial, &tried, progress)?;
+        }
+        Ok(Choice { tried: Some((tried, trial)), ..current })
     }
 
     /// Adds layers up to `depth`, and returns the labelled documents' outputs of them all, side by side.

@@ -1,7 +1,7 @@
 //! Cross-validation on the labelled documents.
 //!
 //! They come from another domain, so their best setting is not the target's: it leans on the source's own words. Of
-//! the settings that they cannot tell apart, the one that leans on them least is taken.
+//! the penalties that they cannot tell apart, the stronger leans on those less.
 
 use ndarray::{Array2, Axis};
 
@@ -26,7 +26,7 @@ pub(super) struct Folds(Vec<Option<usize>>);
 pub(super) struct Trial {
     pub(super) freedom: f32,
     pub(super) accuracy: f64,
-    loss: f64,
+    pub(super) loss: f64,
     standard_error: f64,
     weights: Array2<f32>,
 }
