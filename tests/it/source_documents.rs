@@ -154,21 +154,34 @@ fn a_source_of_two_documents_is_enough() {
     assert!(!step(&outcome, "cross_validation").taken);
 }
 
+/// A request for `auto` with a source of two classes, and a black box that is unsure and wrong where `errs` says.
+fn beside_black_box(classes: usize, errs: fn(usize) -> bool) -> Value {
+    let mut request = request("auto", classes, json!({}));
+    request["source_documents"] = json!(reviews("novel", 96, 2));
+    each(&mut request, "documents", |index, document| {
+        let (said, margin) = ((index + usize::from(errs(index))) % classes, if errs(index) { 0.05 } else { 0.8 });
+        let score = |class| margin * f32::from(class == said) + (1.0 - margin) / classes as f32;
+        document["scores"] = (0..classes).map(|class| (CLASSES[class], score(class))).collect();
+    });
+    request
+}
+
 #[test]
-fn auto_weighs_the_source_beside_a_black_box_unless_it_lacks_one_of_its_classes() {
-    for classes in [2, 3] {
-        let mut request = request("auto", classes, json!({}));
-        request["source_documents"] = json!(reviews("novel", 96, 2));
-        each(&mut request, "documents", |index, document| {
-            let said = (index + usize::from(index % 7 == 0)) % classes;
-            document["scores"] = (0..classes)
-                .map(|class| (CLASSES[class], 0.5 * f32::from(class == said) + 0.5 / classes as f32))
-                .collect();
-        });
-        let outcome = run(&request);
-        assert_eq!(step(&outcome, "mda").taken, classes == 2);
-        assert!(outcome.results.changed(7) && mistakes(&outcome, classes) < 13);
-    }
+fn auto_weighs_the_source_beside_a_black_box_that_makes_mistakes() {
+    let outcome = run(&beside_black_box(2, |index| index % 7 == 0));
+    assert!(step(&outcome, "mda").taken && outcome.results.changed(7));
+    assert!(mistakes(&outcome, 2) <= 4);
+}
+
+#[test]
+fn auto_leaves_out_a_source_that_lacks_a_class_or_knows_less_than_the_black_box() {
+    let lacking = run(&beside_black_box(3, |_| false));
+    assert!(lacking.warnings[0].ends_with("none of them has the class \"mixed\"."), "{:?}", lacking.warnings);
+    let mut request = beside_black_box(2, |_| false);
+    each(&mut request, "source_documents", |index, document| document["label"] = json!(CLASSES[index / 2 % 2]));
+    let misled = run(&request);
+    assert!(!step(&misled, "mda").taken);
+    assert_eq!((mistakes(&lacking, 3), mistakes(&misled, 2)), (0, 0));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `auto` with source documents: `mda-tr` joins the black boxes, or stands in for one, and is corrected like them.
 
+use foldhash::HashSet;
+
 use super::Mda;
 use crate::adapt::model::Learned;
 use crate::adapt::sample::Sample;
@@ -8,8 +10,11 @@ use crate::adapt::{Batch, BlackBox, Error, Method, Step};
 use crate::features::Tokenizer;
 use crate::progress::Progress;
 
-/// The share of an `auto` job that `mda-tr` takes.
+/// The shares of an `auto` job that `mda-tr` takes, and that each correction takes.
 const SPAN: f32 = 0.8;
+const CORRECTION_SPAN: f32 = 0.07;
+/// The corrected labels grew out of the black box's, so an equally good classifier contradicts more of them.
+const MOST_RELATIVE_DISSENT: f64 = 1.5;
 
 /// Runs the batch's method on its source. `correct` is what `auto` does with a sample that has a black box.
 pub(in crate::adapt) fn fit(
@@ -19,42 +24,71 @@ pub(in crate::adapt) fn fit(
     progress: &dyn Progress,
     correct: impl Fn(&Sample, &dyn Progress) -> Result<Fitted<Learned>, Error>,
 ) -> Result<Fitted<Learned>, Error> {
-    let alone = |Fitted { verdicts, learned, steps, warnings }: Fitted<Mda>| Fitted {
-        verdicts,
-        learned: Learned::Source { mda: learned.into(), then: None },
-        steps,
-        warnings,
-    };
     if batch.method != Method::Auto {
         return super::fit(batch, sample, tokenizer, 1.0, progress).map(alone);
     }
-    let has_black_box = !sample.black_boxes.is_empty();
-    let without_source = |sample: &Sample, reason: &str| {
-        let mut fitted = correct(sample, &Remainder(progress))?;
-        let warning = format!("The source documents were not used, because {reason}.");
-        fitted.steps.insert(0, Step::declined("mda", &warning));
-        fitted.warnings.insert(0, warning);
-        Ok(fitted)
-    };
-    let source_labels = batch.source.iter().flat_map(|source| &source.labels).collect::<foldhash::HashSet<_>>();
-    // Its certainty that no document has such a class would outvote the black box.
-    if let Some(&class) = sample.original_labels.iter().filter(|label| !source_labels.contains(label)).min() {
-        return without_source(sample, &format!("none of them has the class {:?}", batch.classes[class as usize]));
+    let correct = |sample: &Sample, start: f32| correct(sample, &Part { whole: progress, start });
+    if sample.black_boxes.is_empty() {
+        let first = super::fit(batch, sample, tokenizer, SPAN, progress)?;
+        let second = beside(&first.verdicts, sample, |sample| correct(sample, SPAN))?;
+        return Ok(if matches!(second.learned, Learned::Nothing) { alone(first) } else { chained(first, second) });
     }
-    let first = match super::fit(batch, sample, tokenizer, SPAN, progress) {
-        Err(Error::Unsolvable(reason)) if has_black_box => return without_source(sample, &reason),
-        other => other?,
+
+    let source_labels: HashSet<_> = batch.source.iter().flat_map(|source| &source.labels).collect();
+    // Its certainty that no document has such a class would outvote the black box.
+    let first = match sample.original_labels.iter().filter(|label| !source_labels.contains(label)).min() {
+        Some(&class) => {
+            Err(Error::Unsolvable(format!("none of them has the class {:?}", batch.classes[class as usize])))
+        }
+        None => super::fit(batch, sample, tokenizer, SPAN, progress),
     };
-    let second = beside(&first.verdicts, sample, |sample| correct(sample, &Remainder(progress)))?;
-    match second.learned {
-        Learned::Nothing if has_black_box => without_source(sample, "the batch cannot show which of the two to trust"),
-        Learned::Nothing => Ok(alone(first)),
-        then => Ok(Fitted {
-            verdicts: second.verdicts,
-            learned: Learned::Source { mda: first.learned.into(), then: Some(then.into()) },
-            steps: [first.steps, second.steps].concat(),
-            warnings: [first.warnings, second.warnings].concat(),
-        }),
+    progress.checkpoint()?;
+    let mut without = correct(sample, SPAN)?;
+    let reason = match first {
+        Ok(first) => match weakness(&first.verdicts.labels, &sample.original_labels, &without.verdicts.labels) {
+            Some(reason) => reason,
+            None => match beside(&first.verdicts, sample, |sample| correct(sample, SPAN + CORRECTION_SPAN))? {
+                Fitted { learned: Learned::Nothing, .. } => {
+                    "the batch cannot show which of the two to trust".to_owned()
+                }
+                second => return Ok(chained(first, second)),
+            },
+        },
+        Err(Error::Unsolvable(reason)) => reason,
+        Err(error) => return Err(error),
+    };
+    let warning = format!("The source documents were not used, because {reason}.");
+    without.steps.insert(0, Step::declined("mda", &warning));
+    without.warnings.insert(0, warning);
+    Ok(without)
+}
+
+/// Why the source's classifier would only drag the black box down, if it would.
+///
+/// `auto` weighs black boxes by how well the words bear them out, which flatters a classifier made of words. Here
+/// each is held against the `corrected` labels of the black box alone, which stay close to one that is already good.
+fn weakness(own: &[u32], original: &[u32], corrected: &[u32]) -> Option<String> {
+    let [own, original] = [own, original].map(|labels| {
+        100.0 * labels.iter().zip(corrected).filter(|(a, b)| a != b).count() as f64 / labels.len() as f64
+    });
+    (own > MOST_RELATIVE_DISSENT * original).then(|| {
+        format!(
+            "a classifier trained on them does not seem better than the black box: it contradicts {own:.1}% of the \
+             adapted labels, and the black box {original:.1}%"
+        )
+    })
+}
+
+fn alone(Fitted { verdicts, learned, steps, warnings }: Fitted<Mda>) -> Fitted<Learned> {
+    Fitted { verdicts, learned: Learned::Source { mda: learned.into(), then: None }, steps, warnings }
+}
+
+fn chained(first: Fitted<Mda>, second: Fitted<Learned>) -> Fitted<Learned> {
+    Fitted {
+        verdicts: second.verdicts,
+        learned: Learned::Source { mda: first.learned.into(), then: Some(second.learned.into()) },
+        steps: [first.steps, second.steps].concat(),
+        warnings: [first.warnings, second.warnings].concat(),
     }
 }
 
@@ -76,15 +110,18 @@ pub(in crate::adapt) fn beside<T>(verdicts: &Verdicts, sample: &mut Sample, work
     result
 }
 
-/// The progress of what follows `mda-tr`, which counts as if it were the whole job.
-struct Remainder<'a>(&'a dyn Progress);
+/// The progress of a correction, which counts as if it were the whole job.
+struct Part<'a> {
+    whole: &'a dyn Progress,
+    start: f32,
+}
 
-impl Progress for Remainder<'_> {
+impl Progress for Part<'_> {
     fn step(&self, name: &'static str, fraction: f32) {
-        self.0.step(name, SPAN + (0.95 - SPAN) * fraction);
+        self.whole.step(name, self.start + CORRECTION_SPAN * fraction);
     }
 
     fn is_canceled(&self) -> bool {
-        self.0.is_canceled()
+        self.whole.is_canceled()
     }
 }

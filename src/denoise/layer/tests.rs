@@ -11,9 +11,9 @@ use crate::progress::Unwatched;
 
 const DROPOUT: Dropout = Dropout { noise: 0.8, ridge: 0.05 };
 const ALPHA: f64 = 2.0;
-/// Documents, sparse columns and dense columns: both forms, with one block and with several.
+/// Documents, sparse columns and dense columns: both forms, with one band and with more.
 const SHAPES: [(usize, usize, usize); 6] =
-    [(60, 20, 0), (15, 40, 3), (50, 0, 9), (8, 0, 30), (330, 270, 4), (270, 300, 0)];
+    [(60, 20, 0), (15, 40, 3), (50, 0, 9), (8, 0, 30), (330, 270, 4), (257, 300, 0)];
 
 fn random_rows((len, sparse_columns, dense_columns): (usize, usize, usize)) -> Arc<Rows> {
     let mut chance = Pcg64::seed_from_u64(len as u64);
