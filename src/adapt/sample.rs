@@ -5,10 +5,10 @@
 
 use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{BlackBox, Documents};
-use crate::features::Corpus;
+use crate::features::{Corpus, are_alike};
 use crate::progress::{Canceled, Progress};
 
 /// Every list has an entry for each row.
@@ -33,17 +33,19 @@ impl Sample {
                 let row = black_box.probabilities.row(position).to_slice().expect("standard layout");
                 xxh3_64_with_seed(bytemuck::cast_slice(row), hash)
             });
-            // Copies may differ in punctuation, and so in what an encoder makes of them.
+            // Copies may differ in their vectors, or in punctuation and so in what an encoder makes of them.
+            let vector = corpus.vectors().map(|vectors| xxh3_64(bytemuck::cast_slice(&vectors.row(position).to_vec())));
             let text = documents.content.texts().map(|texts| texts.get(position));
             (
                 documents.known_labels[position].unwrap_or(u32::MAX),
                 scores,
                 original_labels.get(position),
                 text,
+                vector,
                 position,
             )
         };
-        let mut order: Vec<(u64, usize)> = corpus.fingerprints(progress)?.into_iter().zip(0..).collect();
+        let mut order: Vec<(u64, usize)> = identities(&corpus, progress)?.into_iter().zip(0..).collect();
         order.par_sort_unstable_by_key(|&(fingerprint, _)| fingerprint);
         for copies in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|copies| copies.len() > 1) {
             copies.sort_by_cached_key(|&(_, position)| tie_break(position));
@@ -97,6 +99,23 @@ impl Sample {
             None
         }
     }
+}
+
+/// What makes documents copies. Two with one text must not vouch for each other just because their vectors differ, so
+/// the text decides, unless it is mostly the vectors that tell documents apart, as with pictures under a few captions.
+fn identities(corpus: &Corpus, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
+    let contents = corpus.fingerprints(progress)?;
+    let Some(vectors) = corpus.vectors().filter(|_| corpus.has_texts()) else { return Ok(contents) };
+    let texts = corpus.fingerprints_of_terms(progress)?;
+    let mut rows: Vec<usize> = (0..corpus.len()).collect();
+    rows.par_sort_unstable_by_key(|&row| (texts[row], contents[row]));
+    rows.dedup_by_key(|row| contents[*row]);
+    let (mut distinct_texts, mut other_vectors) = (0, 0);
+    for same in rows.chunk_by(|&a, &b| texts[a] == texts[b]) {
+        distinct_texts += 1;
+        other_vectors += same[1..].iter().filter(|&&row| !are_alike(vectors.row(same[0]), vectors.row(row))).count();
+    }
+    Ok(if other_vectors <= distinct_texts { texts } else { contents })
 }
 
 /// These rows of a matrix in standard layout, in this order.

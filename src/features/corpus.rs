@@ -85,6 +85,15 @@ impl Corpus {
     /// A hash of each document's content, the same in every run. Texts that differ only in case, spacing or
     /// punctuation share one.
     pub fn fingerprints(&self, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
+        self.hashes(self.vectors.as_ref(), progress)
+    }
+
+    /// What [`Self::fingerprints`] would be if the documents had no vectors.
+    pub fn fingerprints_of_terms(&self, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
+        self.hashes(None, progress)
+    }
+
+    fn hashes(&self, vectors: Option<&Array2<f32>>, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
         let words = self.terms().map(|terms| terms.words.iter());
         let word_hashes: Vec<u64> = words.into_iter().flatten().map(|word| xxh3_64(word.as_bytes())).collect();
         let of_terms = |row: usize| match self.terms().map(|terms| &terms.documents) {
@@ -99,7 +108,7 @@ impl Corpus {
         };
         let mut fingerprints = vec![0; self.len()];
         fingerprints.par_iter_mut().enumerate().with_min_len(512).try_for_each(|(document, fingerprint)| {
-            let vector = self.vectors.as_ref().map(|vectors| vectors.row(document).to_vec()).unwrap_or_default();
+            let vector = vectors.map(|vectors| vectors.row(document).to_vec()).unwrap_or_default();
             *fingerprint = xxh3_64_with_seed(bytemuck::cast_slice(&vector), of_terms(self.rows[document] as usize));
             progress.checkpoint()
         })?;

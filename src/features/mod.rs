@@ -20,5 +20,5 @@ pub use neighbours::{Nearest, Neighbour, nearest_among, nearest_neighbours};
 pub use stop_words::{StopList, is_stop_word_language};
 pub use strings::Strings;
 pub use tokenizer::Tokenizer;
-pub use vector_space::{MOST_DIMENSIONS, VectorSpace, is_missing};
+pub use vector_space::{MOST_DIMENSIONS, VectorSpace, are_alike, is_missing};
 pub use vocabulary::{TermRules, Vocabulary, Weighting, presence_weight};

@@ -62,6 +62,13 @@ impl VectorSpace {
     }
 }
 
+/// Equal but for the rounding by which one embedding of a text differs from the next.
+pub fn are_alike(a: ArrayView1<f32>, b: ArrayView1<f32>) -> bool {
+    const RELATIVE_SQUARED_DISTANCE: f32 = 1e-4;
+    let distance: f32 = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum();
+    distance <= RELATIVE_SQUARED_DISTANCE * a.iter().map(|a| a * a).sum::<f32>()
+}
+
 pub fn is_missing(vector: ArrayView1<f32>) -> bool {
     vector.iter().all(|&number| number == 0.0)
 }

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2, s};
 use super::scores::{Standardised, best_classes, class_counts, one_hot, rows_mut};
 use crate::adapt::sample::Sample;
 use crate::adapt::softmax::softmax_rows;
-use crate::features::Corpus;
+use crate::features::{Corpus, are_alike};
 
 /// More teachers add no accuracy. The other documents are labelled as later arrivals are, which bounds the memory.
 pub(in crate::adapt) const MOST_TEACHERS: usize = 50_000;
@@ -33,7 +33,11 @@ impl Teachers {
         let mut teachers = vec![None; sample.len()];
         for (teacher, &row) in (0..).zip(&self.rows) {
             let copies = sample.fingerprints[row..].iter().take_while(|&&copy| copy == sample.fingerprints[row]);
-            teachers[row..][..copies.count()].fill(Some(teacher));
+            // A copy of the text with another vector is judged by its own.
+            let alike = |&copy: &usize| {
+                copy == row || sample.corpus.vectors().is_none_or(|all| are_alike(all.row(row), all.row(copy)))
+            };
+            (row..row + copies.count()).filter(alike).for_each(|copy| teachers[copy] = Some(teacher));
         }
         teachers
     }

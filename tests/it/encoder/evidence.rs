@@ -113,6 +113,30 @@ fn neither_the_order_nor_the_vectors_units_matter() {
 }
 
 #[test]
+fn vectors_are_heard_under_a_few_captions_and_under_none() {
+    let captions: [fn(usize) -> String; 2] = [
+        |index| format!("picture {}", index % 3),
+        |index| if index < 160 { String::new() } else { format!("picture p{index}") },
+    ];
+    for caption in captions {
+        let mut documents = documents(600, 16, 4.0, 1.5);
+        documents.iter_mut().enumerate().for_each(|(index, document)| document["text"] = caption(index).into());
+        let results = run(&documents, "auto").results;
+        assert!(accuracy(&results.labels[..160]) > accuracy(&results.original_labels.unwrap()[..160]) + 10.0);
+    }
+}
+
+#[test]
+fn rounding_in_their_vectors_does_not_let_copies_vouch_for_one_another() {
+    let mut once = documents(300, 16, 4.0, 1.5);
+    once.iter_mut().enumerate().for_each(|(index, document)| document["text"] = format!("note n{index}").into());
+    let mut often: Vec<Value> = once.iter().cycle().take(1500).cloned().collect();
+    often.iter_mut().enumerate().for_each(|(index, document)| document["id"] = index.into());
+    change_vectors(&mut often, |index, vector| vector.iter().map(|x| x + 1e-6 * (index / 300) as f32).collect());
+    assert_eq!(run(&often, "auto").results.labels, run(&once, "auto").results.labels.repeat(5));
+}
+
+#[test]
 fn a_vector_of_zeros_keeps_its_label() {
     let mut documents = documents(400, 16, 4.0, 1.0);
     change_vectors(&mut documents, |index, vector| if index < 100 { vec![0.0; 16] } else { vector });
