@@ -26,7 +26,9 @@ def corpus(name: str) -> list[dict[str, str]]:
 def encode(texts: Sequence[str], encoder: str = "minilm") -> list[str]:
     """Each text's vector, in base64."""
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
-    done = subprocess.run([BINARY, "encode", "-", "--encoder", encoder], input=lines, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [BINARY, "encode", "-", "--encoder", encoder], input=lines, stdout=subprocess.PIPE, check=True
+    )
     return [json.loads(line)["vector"] for line in done.stdout.splitlines()]
 
 

@@ -47,7 +47,9 @@ def main() -> None:
             times.append(time.perf_counter() - start)
             costs = f"{times[-1]:.1f} | {cpu_seconds(service):.1f} | {service.megabytes():.0f}"
             rows = service.results(job)
-        before, after = (np.mean([int(row[key]) for row in rows] == np.array(truth)) for key in ("original_label", "label"))
+        before, after = (
+            np.mean([int(row[key]) for row in rows] == np.array(truth)) for key in ("original_label", "label")
+        )
         print(f"| {size:,} | {costs} | {before:.1%} | {after:.1%} |", flush=True)
     print(f"\nTen times the vectors took {times[1] / times[0]:.1f} times as long; the limit is {MOST_RATIO}.")
 
