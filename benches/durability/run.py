@@ -128,7 +128,7 @@ def soak(servers: Servers, short: bool) -> str:
             readings.append((round(api.megabytes("VmRSS")), len(os.listdir(f"/proc/{api.process.pid}/fd"))))
     memory, files = zip(*readings, strict=True)
     seen = f"after each {fifth} jobs, resident MB {memory} and open files {files}"
-    # Each SQLite connection that the pool opens late adds two files, and up to 2 MB of cached pages.
+    # Each SQLite connection that the pool opens late adds two files.
     require(memory[-1] <= 1.2 * memory[0] + 16 and files[-1] <= files[0] + 16, f"flat: {seen}")
     return seen
 
