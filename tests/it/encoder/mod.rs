@@ -24,7 +24,8 @@ fn texts(count: usize) -> Vec<String> {
 
 /// The black box is unsure, and wrong about every fifth.
 fn documents(count: usize) -> Vec<Value> {
-    let scores = |index: usize| if (index % 2 == 0) != (index % 5 == 0) { [0.6, 0.4] } else { [0.4, 0.6] };
+    let scores =
+        |index: usize| if index.is_multiple_of(2) != index.is_multiple_of(5) { [0.6, 0.4] } else { [0.4, 0.6] };
     texts(count).iter().enumerate().map(|(index, text)| json!({"text": text, "scores": scores(index)})).collect()
 }
 

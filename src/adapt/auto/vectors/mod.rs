@@ -70,7 +70,8 @@ pub(super) fn join(
     }
     blend.views.push((view, trust.weight));
     blend.bias += &shares::keep_uneven(&blend.scores(lesson.logits.view()), &labels);
-    let own = confidence::expected_error(&[trust], lesson);
+    // The further the vectors outweigh the black box, the more of their disputes are its mistakes and are mended.
+    let own = confidence::expected_error(&[trust], lesson).min(trust.disagreement / trust.weight.sqrt());
     confidence::expect(blend, error.map_or(own, |error| error + trust.overlap * (own - error).min(0.0)), lesson);
     let reason = format!(
         "Judged each document by the vectors of {} others, {:.0}% of it by its {} nearest. They agree with the black \
