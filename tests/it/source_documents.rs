@@ -22,7 +22,7 @@ fn reviews(domain: &str, count: usize, classes: usize) -> Vec<Value> {
         let mut words = vec![domain.to_owned()];
         words.extend((0..4).map(|_| format!("{domain}{class}{}", chance.random_range(0..5))));
         words.push("the".to_owned());
-        words.extend((index / classes % 3 > 0).then(|| [class; 4].join(" ")));
+        words.extend((!(index / classes).is_multiple_of(3)).then(|| [class; 4].join(" ")));
         json!({"id": index, "text": words.join(" "), "label": class, "domain": domain})
     };
     (0..count).map(review).collect()
