@@ -10,7 +10,6 @@ import gzip
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import MultinomialNB
 
+from benches.accuracy.shared import SHARED
+
 Floats = NDArray[np.float64]
 Example = tuple[str, int]
 Chance = np.random.Generator
 
-CORPORA = Path(__file__).resolve().parents[2].parent / "shared" / "data" / "corpora"
+CORPORA = SHARED / "data" / "corpora"
 PARTS = {"tune": 1, "report": 2}
 PRODUCTS = ["books", "dvd", "electronics", "kitchen"]
 FOOTER = (

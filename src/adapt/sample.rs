@@ -7,6 +7,7 @@ use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::softmax::best_class;
 use super::{BlackBox, Documents};
 use crate::features::{Corpus, are_alike};
 use crate::progress::{Canceled, Progress};
@@ -93,11 +94,21 @@ impl Sample {
             Some("there is only one document")
         } else if self.fingerprints.first() == self.fingerprints.last() {
             Some("all the documents are alike")
-        } else if labels.next().is_some_and(|first| labels.all(|label| label == first)) {
+        } else if labels.next().is_some_and(|first| labels.all(|label| label == first)) && !self.has_a_varied_source() {
             Some("the black box gave every document the same class")
         } else {
             None
         }
+    }
+
+    /// One loud black box can fix the class of the mean, while another still tells documents apart.
+    fn has_a_varied_source(&self) -> bool {
+        let varies = |black_box: &BlackBox| {
+            let cells = black_box.probabilities.as_slice().expect("standard layout");
+            let mut labels = cells.chunks_exact(black_box.probabilities.ncols()).map(best_class);
+            labels.next().is_some_and(|first| labels.any(|label| label != first))
+        };
+        self.black_boxes.len() > 1 && self.black_boxes.iter().any(varies)
     }
 }
 

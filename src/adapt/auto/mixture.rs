@@ -20,9 +20,13 @@ const TOPICAL_SHARE: f32 = 0.3;
 const SHARPNESS: f32 = 7.0;
 /// The pull of a document's starting scores, which have a spread of 1.
 const ANCHOR: f32 = 0.5;
+/// This share of each class, the surest, stays in it. Otherwise a class can be swallowed by a similar one.
+const CORE_SHARE: f32 = 0.35;
 /// Rounds in which documents move only between the components of their own class, so that those settle first.
 const WARM_UP_ROUNDS: usize = 4;
-const MOST_COMPONENTS_OF_A_CLASS: usize = 6;
+/// A class this many times the usual size is split, into components of the second share of that size.
+const LARGE_CLASS: (f32, f32) = (2.75, 0.67);
+const MOST_COMPONENTS_OF_A_CLASS: usize = 8;
 const SMALLEST_COMPONENT: usize = 30;
 /// A smaller responsibility counts as none, which keeps counting cheap where there are many classes.
 const NEGLIGIBLE: f32 = 0.005;
@@ -53,20 +57,22 @@ struct Counts {
 }
 
 impl<'a> Mixture<'a> {
-    /// `start` holds each document's scores, with a spread of 1.
+    /// `start` holds each document's scores, with a spread of 1. Each class gets `spare` more components than it needs.
     pub(super) fn fit(
         documents: &'a SparseRows,
         start: ArrayView2<f32>,
         known: &[Option<u32>],
+        spare: usize,
         rounds: usize,
         progress: &dyn Progress,
     ) -> Result<Self, Canceled> {
         let labels: Vec<u32> =
             best_classes(start).iter().zip(known).map(|(&own, known)| known.unwrap_or(own)).collect();
-        let mut mixture = Self::seeded(documents, &labels, start.ncols());
+        let mut mixture = Self::seeded(documents, &labels, start.ncols(), spare);
         let warm_up = if mixture.owners.len() > start.ncols() { WARM_UP_ROUNDS } else { 0 };
+        let core = core(start, &labels);
         for round in 0..warm_up + rounds {
-            let confined = |row: usize| if round < warm_up { Some(labels[row]) } else { known[row] };
+            let confined = |row: usize| (round < warm_up || core[row] || known[row].is_some()).then_some(labels[row]);
             mixture.reassign(start, confined, progress)?;
             mixture.count();
         }
@@ -75,14 +81,16 @@ impl<'a> Mixture<'a> {
 
     /// EM prefers components of one size, and would hand part of a large class to a small one. So a large class is
     /// dealt out over several components.
-    fn seeded(documents: &'a SparseRows, labels: &[u32], classes: usize) -> Self {
+    fn seeded(documents: &'a SparseRows, labels: &[u32], classes: usize, spare: usize) -> Self {
         let counts = class_counts(labels, classes);
         let mut sizes: Vec<usize> = counts.iter().copied().filter(|&count| count > 0).collect();
         sizes.sort_unstable();
         let unit = sizes[(sizes.len() - 1) / 2].max(SMALLEST_COMPONENT) as f32;
         let (mut owners, mut ranges) = (Vec::new(), Vec::new());
         for (class, &count) in (0..).zip(&counts) {
-            let parts = ((count as f32 / unit - 0.4) as usize).clamp(1, MOST_COMPONENTS_OF_A_CLASS);
+            let size = count as f32 / unit;
+            let needed = if size < LARGE_CLASS.0 { 1 } else { (size / LARGE_CLASS.1).round() as usize };
+            let parts = needed.min(MOST_COMPONENTS_OF_A_CLASS) + spare;
             ranges.push(owners.len()..owners.len() + parts);
             owners.resize(owners.len() + parts, class);
         }
@@ -184,6 +192,22 @@ impl<'a> Mixture<'a> {
     pub(super) fn log_shares(&self) -> ndarray::ArrayView1<'_, f32> {
         ndarray::aview1(&self.counts.log_shares).slice_move(s![..self.owners.len()])
     }
+}
+
+/// Whether each document is among the surest of those with its label.
+fn core(scores: ArrayView2<f32>, labels: &[u32]) -> Vec<bool> {
+    let mut margins = vec![Vec::new(); scores.ncols()];
+    for (row, (scores, &label)) in rows(scores).zip(labels).enumerate() {
+        let (before, from) = scores.split_at(label as usize);
+        margins[label as usize].push((from[0] - highest(before).max(highest(&from[1..])), row));
+    }
+    let mut core = vec![false; labels.len()];
+    for mut margins in margins.into_iter().filter(|margins| !margins.is_empty()) {
+        let size = (CORE_SHARE * margins.len() as f32) as usize;
+        let (surest, _, _) = margins.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        surest.iter().for_each(|&(_, row)| core[row] = true);
+    }
+    core
 }
 
 /// Replaces a document's responsibilities, which are left out of `counts`, with its log-odds for each component.

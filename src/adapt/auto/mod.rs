@@ -41,6 +41,9 @@ use super::verdicts::{Attempt, Fitted};
 use super::{Error, Options, Step};
 use crate::progress::{Progress, phase};
 
+/// To meet given class shares, documents with equal scores must be told apart, however weak the evidence.
+const TIE_BREAKING_WEIGHT: f32 = 1e-3;
+
 pub(super) fn fit(
     sample: &Sample,
     classes: &[String],
@@ -69,13 +72,13 @@ pub(super) fn fit(
     }
 
     let of_words = words.as_ref().map(|words| (words, &blend.views[0].0.evidence, trusts[0]));
-    let shared_by_black_box = of_words.filter(|(_, _, trust)| trust.overlap > 0.5 && !lesson.bare);
+    let shared_by_black_box = of_words.filter(|(_, _, trust)| trust.shares_doubts(&lesson));
     let (bias, step) = shares::keep(&blend.scores(lesson.logits.view()), shared_by_black_box.map(|of| of.1), &lesson);
     blend.bias = bias;
     steps.push(step);
 
     let mut error = confidence::expected_error(&trusts, &lesson);
-    if let Some((words, evidence, trust)) = of_words {
+    if let Some((words, evidence, trust)) = of_words.filter(|(_, _, trust)| trust.slope > 0.0) {
         let scale = spread(blend.scores(probe(&lesson.logits)).view());
         let find = || topics::find(&words.content, evidence, trust, scale, &lesson, progress);
         let topics = phase(progress, "finding topics", 0.65, find)?;
@@ -91,6 +94,9 @@ pub(super) fn fit(
         steps.push(phase(progress, "comparing vectors", 0.7, join)?);
     }
     steps.extend(confirmed::refit(&mut blend, &lesson));
+    if let (Some(_), Some((_, weight @ 0.0))) = (&options.class_priors, blend.views.first_mut()) {
+        *weight = TIE_BREAKING_WEIGHT;
+    }
     if blend.views.iter().all(|&(_, weight)| weight == 0.0) {
         return Ok(Attempt::Declined("the other documents say nothing of a document's class".to_owned()));
     }

@@ -54,9 +54,10 @@ pub(super) fn add_scaled(sums: &mut [f32], factor: f32, terms: &[f32]) {
 }
 
 pub(super) fn column_means(matrix: ArrayView2<f32>) -> Array1<f32> {
+    // In double precision, so that a constant column less its mean is exactly 0.
     let mut sums = vec![0.0; matrix.ncols()];
-    rows(matrix).for_each(|row| add_scaled(&mut sums, 1.0, row));
-    Array1::from(sums) / matrix.nrows() as f32
+    rows(matrix).for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, &score)| *sum += f64::from(score)));
+    sums.iter().map(|sum| (sum / matrix.nrows() as f64) as f32).collect()
 }
 
 /// The mean of the products of their cells.

@@ -25,25 +25,30 @@ use crate::progress::{Canceled, Progress};
 /// Of EM, where the clusters could overrule the black box, and where they cannot.
 const ROUNDS: (usize, usize) = (10, 3);
 /// The weight of clusters that pass every test, against other scores with a spread of 1.
-const OVERRULING_WEIGHT: f32 = 6.0;
+const OVERRULING_WEIGHT: f32 = 8.0;
 /// The weight for close calls, against scores with a spread of at most the second number.
 const ADVISING_WEIGHT: (f32, f32) = (0.2, 1.5);
 const EXAMPLES_FOR_HALF_ADVICE: f32 = 50.0;
 
-const EXAMPLES: Ramp = Ramp(40.0, 80.0);
-const COHERENCE_BESIDE_SCORES: Ramp = Ramp(0.15, 0.28);
-const COHERENCE_BESIDE_LABELS: Ramp = Ramp(0.24, 0.34);
-/// A black box whose doubts owe nothing to the words knows more than they show.
-const OVERLAP: Ramp = Ramp(0.0, 0.5);
+/// The examples of each class and the coherence that are asked beside scores that come from the same words, and beside
+/// a black box that may know more.
+const BESIDE_SAME_WORDS: (Ramp, Ramp) = (Ramp(40.0, 80.0), Ramp(0.15, 0.27));
+const BESIDE_OTHER_KNOWLEDGE: (Ramp, Ramp) = (Ramp(150.0, 400.0), Ramp(0.24, 0.34));
 /// The correlation between what two halves of a document's words say.
-const RELIABILITY: Ramp = Ramp(0.78, 0.88);
+const RELIABILITY: Ramp = Ramp(0.79, 0.89);
 /// The correlation of the clusters with the black box's labels.
 const KINSHIP: Ramp = Ramp(0.1, 0.3);
 /// How many times as often the clusters contradict the black box as a model trained to imitate it does.
-const DRIFT_TO_OVERRULE: Ramp = Ramp(1.9, 1.65);
+const DRIFT_TO_OVERRULE: Ramp = Ramp(1.85, 1.6);
 const DRIFT_TO_ADVISE: Ramp = Ramp(1.6, 1.0);
 /// How much closer that model is to the clusters than to the labels that it was trained on, as a correlation.
 const ENDORSEMENT: Ramp = Ramp(-0.01, 0.03);
+/// How many times as often they contradict it as finer clusters do. Where a class is several unrelated topics, one of
+/// them may join another class's cluster, and returns once it has a component of its own.
+const EXCESS_OVER_FINER: Ramp = Ramp(1.22, 1.08);
+const SPARE_COMPONENTS: usize = 2;
+/// With more classes, one stray topic is a small part of the batch and not worth the time.
+const MOST_CLASSES_TO_REFINE: usize = 8;
 
 pub(super) struct Topics {
     pub(super) view: View,
@@ -65,14 +70,15 @@ pub(super) fn find(
     lesson: &Lesson,
     progress: &dyn Progress,
 ) -> Result<Topics, Canceled> {
-    let coherence = if lesson.bare { COHERENCE_BESIDE_LABELS } else { COHERENCE_BESIDE_SCORES };
+    let (examples, coherence) = if trust.shares_doubts(lesson) { BESIDE_SAME_WORDS } else { BESIDE_OTHER_KNOWLEDGE };
     let mut tests = vec![
-        (EXAMPLES.at(lesson.examples()), "there are too few documents of each class to be sure of them"),
+        (examples.at(lesson.examples()), "there are too few documents of each class to be sure of them"),
         (coherence.at(trust.coherence), "the words show little that the black box misses"),
-        (if lesson.bare { 1.0 } else { OVERLAP.at(trust.overlap) }, "the black box knows more than the words show"),
     ];
     let rounds = if tests.iter().all(|test| test.0 > 0.0) { ROUNDS.0 } else { ROUNDS.1 };
-    let mixture = Mixture::fit(&terms.rows, start(words, lesson).view(), &lesson.known, rounds, progress)?;
+    let start = start(words, lesson);
+    let fit = |spare| Mixture::fit(&terms.rows, start.view(), &lesson.known, spare, rounds, progress);
+    let mixture = fit(0)?;
     let evidence = mixture.class_scores(lesson.len(), |_| true);
 
     let clusters = best_classes(probe(&evidence));
@@ -80,7 +86,8 @@ pub(super) fn find(
     let kinship = KINSHIP.at(pattern.correlation(&lesson.label_pattern));
     // Keeps the ratio steady where both are near 0.
     const SLACK: f32 = 0.003;
-    let drift = (disagreement(&clusters, &lesson.labels) + SLACK) / (trust.disagreement + SLACK);
+    let contradicted = disagreement(&clusters, &lesson.labels) + SLACK;
+    let drift = contradicted / (trust.disagreement + SLACK);
     if rounds == ROUNDS.0 {
         let half = |half| Standardised::new(mixture.class_scores(clusters.len(), |column| column % 2 == half));
         let imitation = Standardised::new(probe(words).to_owned());
@@ -90,6 +97,12 @@ pub(super) fn find(
         tracing::debug!(reliability, endorsement, drift, "clusters");
         tests.push((fidelity, "the batch's clusters are not the black box's classes"));
         tests.push((RELIABILITY.at(reliability), "the clusters are not sharp enough"));
+    }
+    if lesson.classes() <= MOST_CLASSES_TO_REFINE && tests.iter().all(|test| test.0 > 0.0) {
+        let finer = best_classes(fit(SPARE_COMPONENTS)?.class_scores(clusters.len(), |_| true).view());
+        let excess = contradicted / (disagreement(&finer, &lesson.labels) + SLACK);
+        tracing::debug!(excess, "finer clusters");
+        tests.push((EXCESS_OVER_FINER.at(excess), "a class is made of several clusters"));
     }
     let proof: f32 = tests.iter().map(|test| test.0).product();
     let maturity = lesson.examples() / (lesson.examples() + EXAMPLES_FOR_HALF_ADVICE);

@@ -16,9 +16,11 @@ const WEIGHTS_BESIDE_SCORES: (f32, f32) = (0.7, 4.9);
 const WEIGHTS_BESIDE_LABELS: (f32, f32) = (1.2, 8.2);
 /// The correlation of the black box's doubts with the view's, among documents with one label.
 const SHARED_DOUBTS: Ramp = Ramp(0.2, 0.5);
-const QUIRKINESS: Ramp = Ramp(0.08, 0.115);
+const QUIRKINESS: Ramp = Ramp(0.09, 0.112);
 const COHERENCE_BESIDE_SCORES: Ramp = Ramp(0.06, 0.25);
-const COHERENCE_BESIDE_LABELS: Ramp = Ramp(0.14, 0.22);
+const COHERENCE_BESIDE_LABELS: Ramp = Ramp(0.17, 0.25);
+/// Standard errors by which a view must predict the black box, or it has no say.
+const SIGNIFICANCE: f32 = 2.0;
 
 /// What a view knows of its own worth.
 #[derive(Clone, Copy)]
@@ -50,7 +52,12 @@ impl Trust {
     /// `evidence` is standardised.
     pub(super) fn assess(evidence: &Array2<f32>, support: Support, lesson: &Lesson) -> Self {
         let evidence = probe(evidence);
-        let ([slope], bias) = calibrate([evidence], probe(&lesson.targets));
+        let ([mut slope], bias) = calibrate([evidence], probe(&lesson.targets));
+        let disagreement = disagreement(&best_classes(affine([evidence], [slope], &bias).view()), &lesson.labels);
+        let [view, targets] = [evidence, probe(&lesson.targets)].map(|scores| Standardised::new(scores.to_owned()));
+        if view.correlation(&targets) * ((evidence.len() - evidence.nrows()) as f32).sqrt() < SIGNIFICANCE {
+            slope = 0.0;
+        }
         let (overlap, coherence, (least, most)) = if lesson.bare {
             (QUIRKINESS.at(support.quirkiness), COHERENCE_BESIDE_LABELS, WEIGHTS_BESIDE_LABELS)
         } else {
@@ -62,8 +69,13 @@ impl Trust {
             weight: maturity * (least + (most - least) * overlap * coherence.at(support.coherence)),
             overlap,
             coherence: support.coherence,
-            disagreement: disagreement(&best_classes(affine([evidence], [slope], &bias).view()), &lesson.labels),
+            disagreement,
         }
+    }
+
+    /// The black box's scores waver on the same documents as the view does.
+    pub(super) fn shares_doubts(self, lesson: &Lesson) -> bool {
+        !lesson.bare && self.overlap > 0.5
     }
 }
 

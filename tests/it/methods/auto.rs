@@ -1,0 +1,216 @@
+use relabel::adapt::Step;
+use relabel::features::Content;
+
+use super::*;
+
+const COUNT: usize = 1500;
+
+fn auto(documents: &[Value]) -> Outcome {
+    run("auto", documents, json!({}))
+}
+
+fn truth(document: &Value) -> u32 {
+    (document["id"].as_u64().unwrap() % 3) as u32
+}
+
+/// In points, for documents in any selection.
+fn right(labels: &[u32], documents: &[Value]) -> f64 {
+    let right = labels.iter().zip(documents).filter(|&(&label, document)| label == truth(document)).count();
+    100.0 * right as f64 / documents.len() as f64
+}
+
+fn gain_on(outcome: &Outcome, documents: &[Value]) -> f64 {
+    right(&outcome.results.labels, documents) - right(outcome.results.original_labels.as_ref().unwrap(), documents)
+}
+
+fn step<'a>(outcome: &'a Outcome, name: &str) -> &'a Step {
+    outcome.report.steps.iter().find(|step| step.name == name).unwrap()
+}
+
+fn scores(document: &Value) -> Vec<f64> {
+    serde_json::from_value(document["scores"].clone()).unwrap()
+}
+
+fn rescored(documents: &[Value], mut odds: impl FnMut(&Value) -> Vec<f64>) -> Vec<Value> {
+    let mut documents = documents.to_vec();
+    for document in &mut documents {
+        let odds = odds(document);
+        document["scores"] = odds.iter().map(|one| one / odds.iter().sum::<f64>()).collect();
+    }
+    documents
+}
+
+fn as_labels(documents: &[Value], with_confidence: bool) -> Vec<Value> {
+    let label = |document: &Value| {
+        let (best, score) = scores(document).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+        let mut labelled = json!({"id": document["id"], "text": document["text"], "predicted": CLASSES[best]});
+        if with_confidence {
+            labelled["confidence"] = score.into();
+        }
+        labelled
+    };
+    documents.iter().map(label).collect()
+}
+
+fn cut_to(words: usize, documents: &[Value]) -> Vec<Value> {
+    rewritten(documents, |_, text| text.split(' ').take(words).collect::<Vec<_>>().join(" "))
+}
+
+/// The black box favours class `a`, and the texts are too short to show it.
+fn biased() -> Vec<Value> {
+    rescored(&cut_to(3, &documents(COUNT, 1)), |document| {
+        scores(document).iter().zip([3.0, 1.0, 1.0]).map(|(score, factor)| score * factor).collect()
+    })
+}
+
+/// Ten documents of class `a` for each of `b` and of `c`.
+fn skewed() -> Vec<Value> {
+    let kept = |&(index, _): &(usize, Value)| index % 3 == 0 || index % 30 < 3;
+    documents(3 * COUNT, 2).into_iter().enumerate().filter(kept).map(|(_, document)| document).collect()
+}
+
+fn confirm(documents: &mut [Value], wanted: impl Fn(usize, &Value) -> bool) {
+    for (_, document) in documents.iter_mut().enumerate().filter(|(index, document)| wanted(*index, document)) {
+        document["known_label"] = CLASSES[truth(document) as usize].into();
+    }
+}
+
+#[test]
+fn scores_labels_and_features_each_give_a_large_gain() {
+    let scored = documents(COUNT, 1);
+    let as_features = |document: &Value| {
+        let words = document["text"].as_str().unwrap().split(' ');
+        json!({"features": words.map(|word| (word, 1)).collect::<Value>(), "scores": document["scores"]})
+    };
+    let forms = [as_labels(&scored, false), as_labels(&scored, true), scored.iter().map(as_features).collect(), scored];
+    for (form, documents) in forms.iter().enumerate() {
+        let gain = gain(&auto(documents), COUNT);
+        assert!(gain > 15.0, "form {form}: {gain}");
+    }
+}
+
+#[test]
+fn a_skewed_batch_is_not_pulled_toward_balance() {
+    for documents in [skewed(), cut_to(4, &skewed())] {
+        let outcome = auto(&documents);
+        assert!(gain_on(&outcome, &documents) > 0.0);
+        let largest = &outcome.report.classes[0];
+        assert!(largest.after as f64 > 0.97 * largest.before.unwrap() as f64, "{largest:?}");
+    }
+}
+
+#[test]
+fn a_black_box_far_better_than_the_words_is_not_harmed() {
+    let mut chance = Pcg64::seed_from_u64(3);
+    let expert = rescored(&cut_to(4, &documents(COUNT, 3)), |document| {
+        (0..3).map(|class| (4.0 * chance.random::<f64>() + 3.4 * f64::from(class == truth(document))).exp()).collect()
+    });
+    for documents in [as_labels(&expert, false), expert] {
+        let outcome = auto(&documents);
+        assert!(accuracy(outcome.results.original_labels.as_ref().unwrap(), COUNT) > 96.0);
+        assert!(gain(&outcome, COUNT) > -0.3, "{}", gain(&outcome, COUNT));
+    }
+}
+
+#[test]
+fn clusters_that_are_not_the_classes_are_not_followed() {
+    // Most of each text is about one of three subjects that have nothing to do with its class.
+    let subjects = documents(3 * COUNT, 5);
+    let subject = |index: usize| subjects[3 * index + index / 3 % 3]["text"].as_str().unwrap().replace(' ', "x ");
+    let mixed = rewritten(&cut_to(4, &documents(COUNT, 4)), |index, text| format!("{text} {}x", subject(index)));
+    let outcome = auto(&mixed);
+    assert!(gain(&outcome, COUNT) > 0.0);
+    assert!(!step(&outcome, "topics").reason.contains("labels follow them"));
+    assert!(step(&auto(&documents(COUNT, 4)), "topics").reason.contains("labels follow them"));
+}
+
+#[test]
+fn scores_that_the_words_cannot_predict_come_back_unchanged_with_a_warning() {
+    let mut chance = Pcg64::seed_from_u64(6);
+    let outcome = auto(&rescored(&documents(COUNT, 6), |_| (0..3).map(|_| chance.random()).collect()));
+    assert_eq!(outcome.summary.changed, 0);
+    assert!(outcome.warnings[0].contains("say nothing"), "{:?}", outcome.warnings);
+}
+
+#[test]
+fn class_priors_are_met_and_mend_a_biased_black_box() {
+    let told = |a, b, c| run("auto", &biased(), json!({"class_priors": {"a": a, "b": b, "c": c}}));
+    assert!(gain(&told(0.334, 0.333, 0.333), COUNT) > gain(&auto(&biased()), COUNT) + 5.0);
+    for (class, share) in told(0.0, 0.8, 0.2).report.classes.iter().zip([0.0, 0.8, 0.2]) {
+        assert!((class.after as f64 / COUNT as f64 - share).abs() < 0.01, "{}: {}", class.class, class.after);
+    }
+}
+
+#[test]
+fn a_few_confirmed_labels_mend_a_biased_black_box_for_the_rest() {
+    let mut documents = biased();
+    let before = auto(&documents);
+    confirm(&mut documents, |index, _| index >= COUNT - 60);
+    assert!(gain(&auto(&documents), COUNT - 60) > gain(&before, COUNT - 60) + 5.0);
+}
+
+#[test]
+fn confirmed_labels_that_are_no_fair_sample_do_no_harm() {
+    let documents = cut_to(4, &skewed());
+    let before = auto(&documents);
+    let originals = before.results.original_labels.clone().unwrap();
+    let of_small_classes = |index: usize, document: &Value| index < 400 && truth(document) != 0;
+    let corrections = |index: usize, document: &Value| index < 400 && originals[index] != truth(document);
+    for picked in [&of_small_classes as &dyn Fn(usize, &Value) -> bool, &corrections] {
+        let mut confirmed = documents.clone();
+        confirm(&mut confirmed, picked);
+        let rest = |outcome: &Outcome| right(&outcome.results.labels[400..], &documents[400..]);
+        assert!(rest(&auto(&confirmed)) > rest(&before) - 1.0);
+    }
+}
+
+#[test]
+fn a_useless_black_box_beside_a_good_one_is_ignored() {
+    let (alone, mut chance) = (cut_to(6, &documents(COUNT, 7)), Pcg64::seed_from_u64(7));
+    for classes_it_names in [3, 1] {
+        let beside = |document: &Value| {
+            let mut loud = [0.005; 3];
+            loud[chance.random_range(0..classes_it_names)] = 0.99;
+            json!({"text": document["text"], "sources": {"good": document["scores"], "loud": loud}})
+        };
+        let both = auto(&alone.iter().map(beside).collect::<Vec<_>>());
+        assert!(accuracy(&both.results.labels, COUNT) > accuracy(&auto(&alone).results.labels, COUNT) - 1.0);
+        assert!(step(&both, "sources").reason.contains("\"loud\" 0%"));
+    }
+}
+
+#[test]
+fn confidence_is_near_the_accuracy_and_the_review_list_holds_the_errors() {
+    let outcome = auto(&as_labels(&cut_to(6, &documents(COUNT, 8)), false));
+    let errors = 1.0 - accuracy(&outcome.results.labels, COUNT) / 100.0;
+    assert!((1.0 - outcome.summary.mean_confidence - errors).abs() < 0.1, "{errors} {:?}", outcome.summary);
+    let review = &outcome.report.review;
+    let wrong = review.iter().filter(|entry| entry.label != CLASSES[entry.id.as_u64().unwrap() as usize % 3]);
+    assert!(wrong.count() as f64 / review.len() as f64 > 2.0 * errors);
+}
+
+#[test]
+fn later_documents_fare_as_well_as_the_batchs_own() {
+    for words in [6, 20] {
+        let (own, later) = (cut_to(words, &documents(COUNT, 9)), cut_to(words, &documents(COUNT, 10)));
+        let predicted = auto(&own).model.predict(&batch("auto", &later, json!({})).documents).unwrap();
+        assert!(accuracy(&predicted.labels, COUNT) > accuracy(&auto(&later).results.labels, COUNT) - 2.5);
+    }
+}
+
+#[test]
+fn an_explanation_names_the_words_for_and_against() {
+    // The commonest words of classes `b` and `c`, and one of no class.
+    let text = [1, 2, 3].map(spelling).join(" ");
+    let words = auto(&documents(COUNT, 11)).model.explain(&Content::from_texts([text]), 1, 2);
+    let weight = |word| words.iter().find(|found| found.word == spelling(word)).map_or(0.0, |found| found.weight);
+    assert!(weight(1) > 5.0 * weight(3).abs() && -weight(2) > 5.0 * weight(3).abs(), "{words:?}");
+}
+
+#[test]
+fn a_batch_too_large_to_learn_from_whole_gains_throughout() {
+    let outcome = auto(&cut_to(8, &documents(66_000, 12)));
+    assert!(step(&outcome, "denoise").reason.contains("50000 distinct"));
+    let like_a_small_one = gain(&auto(&cut_to(8, &documents(3 * COUNT, 12))), 3 * COUNT);
+    assert!(gain(&outcome, 66_000) > like_a_small_one - 1.5 && like_a_small_one > 10.0);
+}
