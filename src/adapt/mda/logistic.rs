@@ -2,6 +2,9 @@
 //!
 //! The features are far larger than the cache, so a step costs what it takes to read them. The folds' models stand
 //! side by side as columns, and one pass gives the scores and the gradients of them all.
+//!
+//! `linfa-logistic` takes about 1.5 s for one fit of 2,000 by 5,000, which is half of a whole job that makes dozens,
+//! and it cannot be canceled.
 
 use std::ops::Range;
 
