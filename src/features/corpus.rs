@@ -131,9 +131,11 @@ fn read_texts(
     progress: &dyn Progress,
 ) -> Result<(Strings, Numbered), Canceled> {
     let texts: Vec<&str> = contents.iter().filter_map(|content| content.texts()).flat_map(Strings::iter).collect();
+    let bytes = texts.iter().map(|text| text.len()).sum();
     let (scanners, scanner_count) = (ThreadLocal::new(), AtomicUsize::new(0));
     let (mut numbered, scanned_by) = Ragged::build(texts.len(), |documents, block| {
-        let new_scanner = || (scanner_count.fetch_add(1, Ordering::Relaxed), RefCell::new(Scanner::new(tokenizer)));
+        let new_scanner =
+            || (scanner_count.fetch_add(1, Ordering::Relaxed), RefCell::new(Scanner::new(tokenizer, bytes)));
         let (index, scanner) = scanners.get_or(new_scanner);
         let (texts, mut scanner) = (&texts[documents], scanner.borrow_mut());
         block.items.reserve(texts.iter().map(|text| text.len()).sum::<usize>() / 5);

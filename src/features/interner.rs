@@ -15,11 +15,15 @@ pub struct Interner {
 }
 
 impl Interner {
+    pub fn with_capacity(strings: usize) -> Self {
+        Self { numbers: HashTable::with_capacity(strings), ..Self::default() }
+    }
+
     pub fn intern(&mut self, string: &str) -> u32 {
         let Self { strings, numbers, hasher } = self;
         let entry = numbers.entry(
             hasher.hash_one(string),
-            |&number| strings.get(number as usize) == string,
+            |&number| strings.bytes(number as usize) == string.as_bytes(),
             |&number| hasher.hash_one(strings.get(number as usize)),
         );
         *entry
@@ -31,7 +35,9 @@ impl Interner {
     }
 
     pub fn find(&self, string: &str) -> Option<u32> {
-        self.numbers.find(self.hasher.hash_one(string), |&number| self.strings.get(number as usize) == string).copied()
+        self.numbers
+            .find(self.hasher.hash_one(string), |&number| self.strings.bytes(number as usize) == string.as_bytes())
+            .copied()
     }
 
     pub fn strings(&self) -> &Strings {
@@ -45,7 +51,8 @@ impl Interner {
 
 impl<S: AsRef<str>> FromIterator<S> for Interner {
     fn from_iter<I: IntoIterator<Item = S>>(strings: I) -> Self {
-        let mut interner = Self::default();
+        let strings = strings.into_iter();
+        let mut interner = Self::with_capacity(strings.size_hint().0);
         for string in strings {
             interner.intern(string.as_ref());
         }

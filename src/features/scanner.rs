@@ -3,7 +3,7 @@
 //! A text is first cut at ASCII separators, 64 bytes at a time and without a branch for each byte. Only a piece that
 //! has not been seen before goes to the [`Tokenizer`]; after that it costs one look-up.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Interner, Tokenizer};
 
@@ -11,6 +11,8 @@ use super::{Interner, Tokenizer};
 const SHORT: usize = 16;
 /// A piece longer than this, such as an unspaced sentence, is unlikely to come again.
 const LONGEST_REMEMBERED: usize = 64;
+/// Beyond this, growing the tables costs less than the cache misses in ones that turn out too large.
+const MOST_WORDS_RESERVED: usize = 100_000;
 /// Marks a piece that is not exactly one word; the other bits are then its place in `Scanner::several`.
 const SEVERAL: u32 = 1 << 31;
 
@@ -28,11 +30,13 @@ pub(super) struct Scanner {
 }
 
 impl Scanner {
-    pub(super) fn new(tokenizer: Tokenizer) -> Self {
+    /// For about this many bytes of text, whose distinct words grow as Heaps' law says.
+    pub(super) fn new(tokenizer: Tokenizer, bytes: usize) -> Self {
+        let words = ((2.0 * (bytes as f64).powf(0.6)) as usize).min(MOST_WORDS_RESERVED);
         Self {
             tokenizer,
-            words: Interner::default(),
-            short: HashMap::default(),
+            words: Interner::with_capacity(words),
+            short: HashMap::with_capacity(words),
             long: HashMap::default(),
             several: Vec::new(),
             folded: Vec::new(),
@@ -152,7 +156,7 @@ mod tests {
         #[test]
         fn scanning_finds_the_tokenizers_words(texts in prop::collection::vec("([a-cA-C']{1,20}|[ .!?\\x00é’好用👍]|किता){0,40}", 1..4)) {
             let tokenizer = Tokenizer::suited_to(&[]);
-            let mut scanner = Scanner::new(tokenizer);
+            let mut scanner = Scanner::new(tokenizer, 0);
             for text in texts.iter().chain(&texts) {
                 let mut numbers = Vec::new();
                 scanner.scan(text, &mut numbers);

@@ -25,6 +25,7 @@ impl Strings {
         &self.ends
     }
 
+    #[inline]
     pub fn push(&mut self, string: &str) {
         self.joined.push_str(string);
         self.ends.push(self.joined.len() as u64);
@@ -36,6 +37,7 @@ impl Strings {
         self.ends.extend(other.ends.iter().map(|end| end + offset));
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -44,9 +46,20 @@ impl Strings {
         self.ends.is_empty()
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.joined[start as usize..self.ends[index] as usize]
+        &self.joined[self.range(index)]
+    }
+
+    /// The same, without reading the text to check that it is cut between characters.
+    #[inline]
+    pub fn bytes(&self, index: usize) -> &[u8] {
+        &self.joined.as_bytes()[self.range(index)]
+    }
+
+    #[inline]
+    fn range(&self, index: usize) -> std::ops::Range<usize> {
+        index.checked_sub(1).map_or(0, |previous| self.ends[previous]) as usize..self.ends[index] as usize
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {

@@ -54,13 +54,7 @@ impl Writer {
         owner: &Arc<T>,
         part: impl Fn(&T) -> &[N] + Send + 'static,
     ) {
-        struct Part<T>(Arc<T>, Box<dyn Fn(&T) -> &[u8] + Send>);
-        impl<T> AsRef<[u8]> for Part<T> {
-            fn as_ref(&self) -> &[u8] {
-                (self.1)(&self.0)
-            }
-        }
-        let part = Part(Arc::clone(owner), Box::new(move |owner| bytemuck::cast_slice(part(owner))));
+        let part = Part { owner: Arc::clone(owner), select: Box::new(move |owner| bytemuck::cast_slice(part(owner))) };
         self.bytes(name, Bytes::from_owner(part));
     }
 
@@ -71,6 +65,19 @@ impl Writer {
         self.sections.retain(|section| !section.is_empty());
         self.sections.insert(0, head.into());
         self.sections
+    }
+}
+
+type Select<T> = dyn Fn(&T) -> &[u8] + Send;
+
+struct Part<T> {
+    owner: Arc<T>,
+    select: Box<Select<T>>,
+}
+
+impl<T> AsRef<[u8]> for Part<T> {
+    fn as_ref(&self) -> &[u8] {
+        (self.select)(&self.owner)
     }
 }
 

@@ -25,7 +25,7 @@ fn a_batch_without_evidence_comes_back_unchanged_and_says_why() {
 
 #[test]
 fn a_text_that_shares_no_word_keeps_its_label() {
-    let is_mute = |index: usize| index % 5 == 0;
+    let is_mute = |index: usize| index.is_multiple_of(5);
     let documents = rewritten(&documents(300, 2), |index, text| match index {
         _ if !is_mute(index) => text.to_owned(),
         _ if index % 2 == 0 => String::new(),
