@@ -29,11 +29,11 @@ struct Rule {
 
 /// The overlap is the correlation of the black box's doubts with the vectors'.
 const BESIDE_SCORES: Rule = Rule {
-    light: (0.6, 0.5),
-    heavy: (1.9, 1.2),
+    light: (0.5, 0.4),
+    heavy: (1.7, 1.2),
     documents_for_half: 500.0,
     coherence: Ramp(0.02, 0.5),
-    overlap: Ramp(0.2, 0.28),
+    overlap: Ramp(0.24, 0.33),
 };
 /// The overlap is how often the clearest documents are disputed, compared with all. A bare label gives way all at
 /// once, so the weight starts lower and rises more steeply.
@@ -44,6 +44,8 @@ const BESIDE_LABELS: Rule = Rule {
     coherence: Ramp(0.02, 0.35),
     overlap: Ramp(0.6, 0.35),
 };
+/// The correlation of the vectors' labels with the black box's. Clusters with little of it are not the classes.
+const KINSHIP: Ramp = Ramp(0.35, 0.5);
 const DOCUMENTS_FOR_HALF_LIGHT: f32 = 30.0;
 const HEAVIEST: f32 = 6.0;
 /// Keeps a ratio of two rates steady where both are near 0.
@@ -81,14 +83,19 @@ pub(super) fn assess(
     let light = if heard.has_words { rule.light.1 } else { rule.light.0 };
     let light = light * slope * unit * documents / (documents + DOCUMENTS_FOR_HALF_LIGHT);
 
-    let (coherence, patchiness) = (coherence(graph, lesson), patchiness(graph, &named, lesson));
+    let pattern = Standardised::new(one_hot(&named[..evidence.nrows()], lesson.classes()));
+    let (coherence, kinship) = (coherence(graph, lesson), pattern.correlation(&lesson.label_pattern));
+    // From 0, where neighbours are always named alike, to 1, where that is a matter of chance.
+    let linked = |row| graph.links.row(row).iter().map(|link| (link.column, link.value));
+    let patchiness = (1.0 - tally(linked, &named, lesson).correlation(&pattern)).max(0.0);
     let contradictions = (disagreement(&named, heard.labels) + SLACK) / (patchiness + 2.0 * SLACK);
-    let support = rule.coherence.at(coherence) * documents / (documents + rule.documents_for_half);
+    let support =
+        rule.coherence.at(coherence) * KINSHIP.at(kinship) * documents / (documents + rule.documents_for_half);
     let heavy = (support * rule.heavy.0 * contradictions.powf(rule.heavy.1)).min(HEAVIEST);
 
     let overlap = rule.overlap.at(sign_of_overlap);
     let weight = light + overlap * (heavy - light).max(0.0);
-    tracing::debug!(light, heavy, sign_of_overlap, coherence, patchiness, contradictions, "vectors");
+    tracing::debug!(light, heavy, sign_of_overlap, coherence, kinship, patchiness, contradictions, "vectors");
     Trust { slope: 1.0, weight, overlap, coherence, disagreement: disputed }
 }
 
@@ -109,13 +116,6 @@ fn coherence(graph: &Graph, lesson: &Lesson) -> f32 {
         tally(voters, &lesson.labels, lesson)
     });
     first.correlation(&second) - first.correlation(&lesson.label_pattern) * second.correlation(&lesson.label_pattern)
-}
-
-/// From 0, where neighbours are always `named` alike, to 1, where that is a matter of chance.
-fn patchiness(graph: &Graph, named: &[u32], lesson: &Lesson) -> f32 {
-    let around = tally(|row| graph.links.row(row).iter().map(|link| (link.column, link.value)), named, lesson);
-    let own = Standardised::new(one_hot(&named[..probe(&lesson.logits).nrows()], lesson.classes()));
-    (1.0 - around.correlation(&own)).max(0.0)
 }
 
 /// For each teacher of the probe, the votes for each of the `labels` of its `voters`, who each have a weight.
