@@ -1,7 +1,7 @@
 """Texts a second, and the least cosine between the vectors, beside sentence-transformers on the same cores.
 
 pip install sentence-transformers
-python -m benches.embeddings.throughput [--write-reference]
+python -m benches.embeddings.throughput [--share 0.25] [--cpu-time] [--write-reference]
 
 Our time is the whole of `relabel encode`, with the loading of the model. Theirs is `encode` alone, at the faster of two
 batch sizes.
@@ -11,7 +11,9 @@ import argparse
 import base64
 import importlib
 import json
+import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from benches.embeddings.encoding import MODELS, corpus, encode, numbers
@@ -33,15 +35,19 @@ def write_reference() -> None:
     RECORDED.write_text(json.dumps({name: packed(name) for name in MODELS}, indent=2) + "\n")
 
 
-def compare(name: str, model: Any, texts: list[str]) -> str:
+def cpu_time() -> float:
+    return sum(os.times()[:4])
+
+
+def compare(name: str, model: Any, texts: list[str], clock: Callable[[], float]) -> str:
     their_seconds = []
     for batch_size in BATCH_SIZES:
-        start = time.perf_counter()
+        start = clock()
         theirs = model.encode(texts, batch_size=batch_size)
-        their_seconds.append(time.perf_counter() - start)
-    start = time.perf_counter()
+        their_seconds.append(clock() - start)
+    start = clock()
     ours = encode(texts, name)
-    our_rate, their_rate = len(texts) / (time.perf_counter() - start), len(texts) / min(their_seconds)
+    our_rate, their_rate = len(texts) / (clock() - start), len(texts) / min(their_seconds)
     least = min(cosine(numbers(a), b.tolist()) for a, b in zip(ours, theirs, strict=True))
     return f"{our_rate:.0f} | {their_rate:.0f} | {our_rate / their_rate:.1f}x | {least:.6f}"
 
@@ -49,7 +55,11 @@ def compare(name: str, model: Any, texts: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write-reference", action="store_true", help="only write reference.json")
-    if parser.parse_args().write_reference:
+    parser.add_argument("--share", type=float, default=1, help="of the texts, for a quicker run")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; give each side one thread")
+    arguments = parser.parse_args()
+    clock = cpu_time if arguments.cpu_time else time.perf_counter
+    if arguments.write_reference:
         return write_reference()
     print("| encoder | texts | relabel | sentence-transformers | ratio | least cosine |\n|---|---|---|---|---|---|")
     for name in MODELS:
@@ -58,8 +68,8 @@ def main() -> None:
         model.encode(TEXTS)
         encode(TEXTS, name)
         for kind, (source, count) in SAMPLES.items():
-            texts = list(dict.fromkeys(row["text"] for row in corpus(source)))[:count]
-            print(f"| `{name}` | {kind} | {compare(name, model, texts)} |", flush=True)
+            texts = list(dict.fromkeys(row["text"] for row in corpus(source)))[: round(count * arguments.share)]
+            print(f"| `{name}` | {kind} | {compare(name, model, texts, clock)} |", flush=True)
 
 
 if __name__ == "__main__":
