@@ -59,7 +59,9 @@ def sources(service: Service, task: Any) -> Figures:
     useless: dict[str, Callable[[], list[float]]] = {"random": lambda: chance.sample(sure, size), "fixed": lambda: sure}
     figures = {"alone": accuracy(adapt(service, request), truth)}
     for name, scores in useless.items():
-        documents = [{"text": d["text"], "sources": {"good": d["scores"], name: scores()}} for d in request["documents"]]
+        documents = [
+            {"text": d["text"], "sources": {"good": d["scores"], name: scores()}} for d in request["documents"]
+        ]
         figures[f"beside a {name} one"] = accuracy(adapt(service, request | {"documents": documents}), truth)
     return figures
 

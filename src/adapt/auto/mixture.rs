@@ -17,11 +17,11 @@ use crate::progress::{Canceled, Progress};
 /// `λ`: the share of a document's words that are taken to come from its topic, and not from the batch at large.
 const TOPICAL_SHARE: f32 = 0.3;
 /// Turns evidence, damped by the root of the document's length, into log-odds.
-const SHARPNESS: f32 = 7.0;
+const SHARPNESS: f32 = 10.0;
 /// The pull of a document's starting scores, which have a spread of 1.
-const ANCHOR: f32 = 0.5;
+const ANCHOR: f32 = 0.25;
 /// This share of each class, the surest, stays in it. Otherwise a class can be swallowed by a similar one.
-const CORE_SHARE: f32 = 0.35;
+const CORE_SHARE: f32 = 0.25;
 /// Rounds in which documents move only between the components of their own class, so that those settle first.
 const WARM_UP_ROUNDS: usize = 4;
 /// A class this many times the usual size is split, into components of the second share of that size.

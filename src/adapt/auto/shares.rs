@@ -101,10 +101,14 @@ fn of_two_humps(evidence: &Array2<f32>, shares: &[f32]) -> Option<[f32; 2]> {
 pub(super) fn matching_bias(scores: ArrayView2<f32>, shares: &[f32], searches: usize) -> Array1<f32> {
     let (classes, stride) = (shares.len(), spread(scores));
     let quotas: Vec<usize> = shares.iter().map(|share| (share * scores.nrows() as f32).round() as usize).collect();
-    let mut bias = vec![0.0; classes];
-    let mut margins = vec![Vec::new(); classes];
+    let misplaced = |bias: &[f32]| -> usize {
+        let labels: Vec<u32> = rows(scores).map(|row| best_few(row, bias)[0].0).collect();
+        class_counts(&labels, classes).iter().zip(&quotas).map(|(count, &quota)| count.abs_diff(quota)).sum()
+    };
+    let mut best = vec![0.0; classes];
+    let (mut bias, mut fewest, mut margins) = (best.clone(), misplaced(&best), vec![Vec::new(); classes]);
     // All classes move at once, so each goes only part of the way. With two, half the way each is exact.
-    let (damping, searches, rounds) = if classes == 2 { (0.5, 1, 1) } else { (0.6, searches, ROUNDS) };
+    let (mut damping, searches, rounds) = if classes == 2 { (0.5, 1, 1) } else { (0.6, searches, ROUNDS) };
     for _ in 0..searches {
         let candidates: Vec<_> = rows(scores).map(|row| best_few(row, &bias)).collect();
         for _ in 0..rounds {
@@ -114,11 +118,18 @@ pub(super) fn matching_bias(scores: ArrayView2<f32>, shares: &[f32], searches: u
                 *bias -= damping * cut(margins, quota, stride);
             }
         }
+        // Where scores nearly tie, as bare labels do, a step can move whole classes. Such a search is taken back.
+        let count = misplaced(&bias);
+        if count <= fewest {
+            (best, fewest) = (bias.clone(), count);
+        } else {
+            (bias, damping) = (best.clone(), damping / 2.0);
+        }
     }
-    Array1::from(bias)
+    Array1::from(best)
 }
 
-/// Makes sure of it that a class with no share gets no document, now or later.
+/// Biases under which a class with no share gets no document, now or later.
 pub(super) fn rule_out_absent(priors: &[f32]) -> Array1<f32> {
     priors.iter().map(|&share| if share > 0.0 { 0.0 } else { RULED_OUT }).collect()
 }
@@ -183,5 +194,17 @@ mod tests {
                 assert!((count as f32 - 1000.0 * share).abs() <= 3.0, "{count} for {share} of {shares:?}");
             }
         }
+    }
+
+    #[test]
+    fn nearly_tied_scores_do_not_move_whole_classes() {
+        let (mut chance, classes) = (rand_pcg::Pcg64::seed_from_u64(2), 80);
+        let labels: Vec<usize> =
+            (0..3200).map(|row| if row % 30 == 0 { chance.random_range(0..classes) } else { row % classes }).collect();
+        let score = |(row, class): (usize, usize)| 5.0 * f32::from(labels[row] == class) + 0.1 * chance.random::<f32>();
+        let scores = Array2::from_shape_fn((labels.len(), classes), score);
+        let biased = &scores + &matching_bias(scores.view(), &vec![1.0 / classes as f32; classes], SEARCHES_FOR_PRIORS);
+        let moved = best_classes(biased.view()).iter().zip(&labels).filter(|&(&new, &old)| new as usize != old).count();
+        assert!(moved < labels.len() / 10, "{moved}");
     }
 }

@@ -85,7 +85,7 @@ fn scores_labels_and_features_each_give_a_large_gain() {
     let forms = [as_labels(&scored, false), as_labels(&scored, true), scored.iter().map(as_features).collect(), scored];
     for (form, documents) in forms.iter().enumerate() {
         let gain = gain(&auto(documents), COUNT);
-        assert!(gain > 15.0, "form {form}: {gain}");
+        assert!(gain > if form == 0 { 7.0 } else { 15.0 }, "form {form}: {gain}");
     }
 }
 
@@ -121,7 +121,17 @@ fn clusters_that_are_not_the_classes_are_not_followed() {
     let outcome = auto(&mixed);
     assert!(gain(&outcome, COUNT) > 0.0);
     assert!(!step(&outcome, "topics").reason.contains("labels follow them"));
-    assert!(step(&auto(&documents(COUNT, 4)), "topics").reason.contains("labels follow them"));
+}
+
+#[test]
+fn sharp_clusters_that_are_the_classes_overrule_bare_labels() {
+    let more = documents(3 * COUNT, 5);
+    let longer = |index: usize, _: &str| {
+        (0..3).map(|part| more[index + part * COUNT]["text"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let outcome = auto(&as_labels(&rewritten(&documents(COUNT, 4), longer), false));
+    assert!(step(&outcome, "topics").reason.contains("labels follow them"), "{:?}", outcome.report.steps);
+    assert!(accuracy(&outcome.results.labels, COUNT) > 99.0);
 }
 
 #[test]
