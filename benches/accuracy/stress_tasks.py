@@ -145,7 +145,7 @@ def trained_logits(kind: str, source: list[Example], texts: list[str]) -> Floats
         margins = RidgeClassifier().fit(rows, labels).decision_function(reader.transform(texts))
         return np.asarray(margins if margins.ndim == 2 else np.c_[np.zeros_like(margins), margins])
     model = MultinomialNB(alpha=0.3) if kind == "bayes" else LogisticRegression(C=10, tol=1e-3)
-    return np.log(np.asarray(model.fit(rows, labels).predict_proba(reader.transform(texts))) + 1e-30)
+    return np.asarray(np.log(model.fit(rows, labels).predict_proba(reader.transform(texts)) + 1e-30))
 
 
 def simulated_logits(truth: NDArray[np.int64], noise: Floats, accuracy: float) -> Floats:
