@@ -77,6 +77,13 @@ impl SparseRows {
     /// `X · weights`
     pub fn dot(&self, weights: ArrayView2<f32>, progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
         let mut products = Array2::zeros((self.len(), weights.ncols()));
+        // Packing copies every weight, which a few rows do not repay. The sums are the same either way.
+        if self.non_zeros() < self.width / 4 {
+            for (mut product, row) in products.rows_mut().into_iter().zip(self.rows()) {
+                row.iter().for_each(|entry| product.scaled_add(entry.value, &weights.row(entry.column as usize)));
+            }
+            return Ok(products);
+        }
         for group in lanes::groups(weights.ncols()) {
             let (weights, products) = (weights.slice(s![.., group.clone()]), products.slice_mut(s![.., group]));
             with_lanes!(weights.ncols(), multiply_group(self, weights, products, progress))?;
