@@ -175,5 +175,10 @@ fn read_features(contents: &[&Content], progress: &dyn Progress) -> Result<(Stri
 
 /// The number that each of `own` has in `words`, to which the new ones are added.
 fn renumber(own: &Strings, words: &mut Interner, progress: &dyn Progress) -> Result<Vec<u32>, Canceled> {
-    own.iter().map(|word| progress.checkpoint().map(|()| words.intern(word))).collect()
+    // Most are there already, and those can be found on all cores.
+    let found: Vec<_> =
+        (0..own.len()).into_par_iter().with_min_len(2048).map(|word| words.find(own.get(word))).collect();
+    let number =
+        |(word, found): (_, Option<u32>)| progress.checkpoint().map(|()| found.unwrap_or_else(|| words.intern(word)));
+    own.iter().zip(found).map(number).collect()
 }
