@@ -42,11 +42,16 @@ impl TestServer {
         Self { settings, client: Client::builder().no_proxy().build().unwrap(), stop, running, directory }
     }
 
-    /// Stops as on SIGTERM, and starts again on the same data with the default settings.
-    pub async fn restart(self) -> Self {
+    /// Stops as on SIGTERM, and gives the data folder.
+    pub async fn stop(self) -> TempDir {
         self.stop.cancel();
         self.running.await.unwrap();
-        Self::start_in(self.directory, |_| {}).await
+        self.directory
+    }
+
+    /// Starts again on the same data, with the default settings.
+    pub async fn restart(self) -> Self {
+        Self::start_in(self.stop().await, |_| {}).await
     }
 
     pub async fn keys(&self) -> Keys {
