@@ -97,6 +97,9 @@ impl Model {
 
     /// The words of one document that matter most: positive for `label`, negative for `rival`.
     pub fn explain(&self, document: &Content, label: u32, rival: u32) -> Vec<WeightedWord> {
+        if document.terms.is_none() {
+            return Vec::new();
+        }
         let corpus = Corpus::read(&[document], self.tokenizer, &Unwatched).expect("nobody can cancel this");
         deciding_words(&self.learned.word_weights(), &corpus, label, rival)
     }

@@ -5,7 +5,7 @@ use super::rules::Rules;
 use super::sample::{Sample, select_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
 use super::{
-    Batch, Embeddings, Error, Expected, Method, Model, Outcome, Report, Step, Summary, auto, mda, report, tpa,
+    Batch, Embeddings, Error, Expected, Method, Model, Options, Outcome, Report, Step, Summary, auto, mda, report, tpa,
 };
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
@@ -29,10 +29,11 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
     });
     let correct = |sample: &Sample, progress: &dyn Progress| {
         if batch.method == Method::Tpa {
-            correct_black_box(sample, || tpa::fit(sample, &batch.options, progress), |tpa| Learned::Tpa(tpa.into()))
+            let fit = || tpa::fit(sample, &batch.options, progress);
+            correct_black_box(sample, &batch.options, fit, |tpa| Learned::Tpa(tpa.into()))
         } else {
             let fit = || auto::fit(sample, &batch.classes, &batch.options, progress);
-            correct_black_box(sample, fit, |auto| Learned::Auto(auto.into()))
+            correct_black_box(sample, &batch.options, fit, |auto| Learned::Auto(auto.into()))
         }
     };
     let Fitted { mut verdicts, learned, mut steps, warnings } = if mda::applies_to(batch) {
@@ -68,6 +69,7 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
 /// Fits a method, or leaves the black box's labels as they are if the batch gives no evidence.
 fn correct_black_box<T>(
     sample: &Sample,
+    options: &Options,
     fit: impl FnOnce() -> Result<Attempt<T>, Error>,
     wrap: impl FnOnce(T) -> Learned,
 ) -> Result<Fitted<Learned>, Error> {
@@ -77,7 +79,9 @@ fn correct_black_box<T>(
             Fitted { verdicts, learned: wrap(learned), steps, warnings }
         }
         Attempt::Declined(reason) => {
-            let warning = format!("The black box's labels were kept, because {reason}.");
+            let but = if sample.known_labels.iter().any(Option::is_some) { " where none was confirmed" } else { "" };
+            let and = if options.class_priors.is_some() { " and `class_priors` was not applied" } else { "" };
+            let warning = format!("The black box's labels were kept{but}{and}, because {reason}.");
             Fitted {
                 verdicts: Verdicts::original(sample),
                 learned: Learned::Nothing,

@@ -98,7 +98,21 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
         Ok::<_, Canceled>(tpa.judge(scores, &rows, &row_of, sample))
     })?;
     let steps = vec![Step::taken("denoise", reason)];
-    Ok(Attempt::Fitted(Fitted { verdicts, learned: tpa, steps, warnings: Vec::new() }))
+    let warnings = warn_of_collapse(&sample.original_labels, &verdicts).into_iter().collect();
+    Ok(Attempt::Fitted(Fitted { verdicts, learned: tpa, steps, warnings }))
+}
+
+/// A penalty that leaves the weights near zero lets the bias alone decide.
+fn warn_of_collapse(original_labels: &[u32], verdicts: &Verdicts) -> Option<String> {
+    let outside_largest_class = |labels: &[u32]| {
+        let mut counts = vec![0; verdicts.probabilities.ncols()];
+        labels.iter().for_each(|&label| counts[label as usize] += 1);
+        labels.len() - counts.into_iter().max().unwrap_or(0)
+    };
+    (4 * outside_largest_class(&verdicts.labels) < outside_largest_class(original_labels)).then(|| {
+        "`tpa` moved most documents of the other classes into one class. Lower `ridge` or `noise`, or use `auto`."
+            .into()
+    })
 }
 
 impl Tpa {

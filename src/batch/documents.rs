@@ -79,6 +79,8 @@ pub(super) struct Targets {
     pub places: Vec<Place>,
     /// Empty until some document has one.
     pub ids: Interner,
+    /// Some ids are strings and some are numbers.
+    mixes_ids: bool,
     pub content: ContentColumns,
     pub scores: ScoreColumns,
     pub predicted: Vec<Option<u32>>,
@@ -183,9 +185,14 @@ impl Targets {
             _ => return Err(Error::invalid_document("`id` must be a string or a number")),
         }
         let distinct = self.ids.strings().len();
-        let number = self.ids.intern(str::from_utf8(&self.id_json).expect("JSON is UTF-8")) as usize;
+        let json = str::from_utf8(&self.id_json).expect("JSON is UTF-8");
+        let is_new = self.ids.intern(json) as usize == distinct;
+        // In a URL or a table, 1 and "1" are one id.
+        let is_text = json.starts_with('"');
+        self.mixes_ids |= is_text != self.ids.strings().get(0).starts_with('"');
+        let other_spelling = || if is_text { json.trim_matches('"').to_owned() } else { format!("\"{json}\"") };
         match id {
-            _ if number == distinct => Ok(()),
+            _ if is_new && !(self.mixes_ids && self.ids.find(&other_spelling()).is_some()) => Ok(()),
             Some(_) => Err(Error::invalid_document("duplicate `id`; give each document its own, or leave ids out")),
             None => Err(Error::invalid_document("`id` is missing, and its position is another's id; give it one")),
         }

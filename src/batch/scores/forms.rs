@@ -152,7 +152,10 @@ impl RowReader<'_> {
                 self.column.values.push(value as f32);
                 Ok(())
             }
-            _ => Err(Error::invalid_document(format!("{} is {}; give a number", which(self.names), score.describe()))),
+            value => {
+                let wanted = if value.is_some() { "a number up to 1e30" } else { "a number" };
+                Err(Error::invalid_document(format!("{} is {}; give {wanted}", which(self.names), score.describe())))
+            }
         }
     }
 }

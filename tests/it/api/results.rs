@@ -129,3 +129,12 @@ async fn predict_refuses_an_answer_too_large_to_hold() {
     let request = server.post(&format!("{path}/predict")).json(&json!({"documents": documents(2501)}));
     assert!(refused(request, 413, "too_many_scores").await.contains("at most 2500 documents"));
 }
+
+#[tokio::test]
+async fn a_document_that_is_only_a_vector_is_explained_without_words() {
+    let server = TestServer::start().await;
+    let document = |a: f64| json!({"vector": [a, 1.0 - a], "scores": {"a": a, "b": 1.0 - a}});
+    let path = server.run(&json!({"method": "tpa", "documents": [document(0.9), document(0.1)]})).await;
+    let row = json_of(server.get(&format!("{path}/results/0")), 200).await;
+    assert_eq!((&row["text"], &row["words"]), (&json!(null), &json!([])));
+}

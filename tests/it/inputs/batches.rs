@@ -212,3 +212,15 @@ fn results_are_written_with_the_best_scores_and_without_formulas() {
     );
     assert!(rows(&outcome, ResultFormat::JsonLines, Some(2)).contains(r#""scores":{"@x,\"y\"":0.7,"-1":0.25},"#));
 }
+
+#[test]
+fn a_number_and_its_text_are_one_id() {
+    let read_ids = |ids: [Value; 3]| {
+        let body = json!({"documents": ids.map(|id| json!({"id": id, "text": "", "predicted": "a"}))}).to_string();
+        batch::read(body.as_bytes(), Format::Json, Compression::None, Request::default(), &Limits::default())
+    };
+    assert!(read_ids([json!(1), json!("2"), json!(3)]).is_ok());
+    for ids in [[json!(1), json!(2), json!("1")], [json!(0), json!("1"), json!(1)]] {
+        assert!(read_ids(ids).unwrap_err().detail.contains("duplicate `id`"));
+    }
+}

@@ -113,3 +113,11 @@ fn a_cancel_at_any_checkpoint_stops_the_job() {
         }
     }
 }
+
+#[test]
+fn a_declined_batch_says_which_of_the_users_words_were_followed() {
+    let mut documents = rewritten(&documents(30, 8), |_, _| "the same again".into());
+    documents[0]["known_label"] = "c".into();
+    let warning = &run("auto", &documents, json!({"class_priors": {"a": 0.8, "b": 0.1, "c": 0.1}})).warnings[0];
+    assert!(warning.contains("where none was confirmed") && warning.contains("`class_priors` was not"), "{warning}");
+}

@@ -77,3 +77,9 @@ fn predicting_a_jobs_own_documents_repeats_its_results() {
     let outcome = adapt::run(&batch, &Unwatched).unwrap();
     assert_eq!(outcome.model.predict(&batch.documents).unwrap(), outcome.results);
 }
+
+#[test]
+fn a_ridge_that_leaves_only_the_bias_is_warned_of() {
+    assert!(run("tpa", &documents(300, 6), json!({})).warnings.is_empty());
+    assert!(run("tpa", &documents(300, 6), json!({"ridge": 1e5})).warnings[0].contains("one class"));
+}
