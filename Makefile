@@ -1,8 +1,12 @@
 LISTEN ?= 127.0.0.1:8080
 
+# Cargo rebuilds some dependencies when these change, so they are set only where they are needed.
+ifeq ($(shell command -v cargo),)
 export PATH := $(PATH):$(HOME)/.cargo/bin
-# Homebrew keeps OpenBLAS out of the default search path.
-export PKG_CONFIG_PATH := $(PKG_CONFIG_PATH):/opt/homebrew/opt/openblas/lib/pkgconfig:/usr/local/opt/openblas/lib/pkgconfig
+endif
+ifeq ($(shell uname),Darwin)
+export PKG_CONFIG_PATH := $(PKG_CONFIG_PATH):$(shell brew --prefix)/opt/openblas/lib/pkgconfig
+endif
 
 .PHONY: run test build setup
 
