@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::sample::class_counts;
 use super::word_weights::{WeightedWord, WordWeights, strongest_words};
 use super::{Results, TermMass};
 
@@ -74,18 +75,14 @@ pub struct ReviewEntry {
 }
 
 pub(super) fn class_reports(results: &Results, views: &[&WordWeights]) -> Vec<ClassReport> {
-    let count = |labels: &[u32]| {
-        let mut counts = vec![0; results.classes.len()];
-        labels.iter().for_each(|&label| counts[label as usize] += 1);
-        counts
-    };
+    let count = |labels: &[u32]| class_counts(labels, results.classes.len());
     let (before, after) = (results.original_labels.as_deref().map(count), count(&results.labels));
     let words = strongest_words(views, results.classes.len());
     (results.classes.iter().zip(words).enumerate())
         .map(|(index, (class, [words_up, words_down]))| ClassReport {
             class: class.clone(),
-            before: before.as_ref().map(|counts| counts[index]),
-            after: after[index],
+            before: before.as_ref().map(|counts| counts[index] as u64),
+            after: after[index] as u64,
             words_up,
             words_down,
         })

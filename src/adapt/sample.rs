@@ -3,7 +3,7 @@
 //! Sorting by a hash of the content makes every sum, and so every label, the same however the batch was ordered. It
 //! also puts copies side by side, and makes any run of rows a fair sample of the batch.
 
-use ndarray::{Array2, CowArray, Ix2};
+use ndarray::{Array2, ArrayRef2, CowArray, Ix2};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -129,8 +129,14 @@ fn identities(corpus: &Corpus, progress: &dyn Progress) -> Result<Vec<u64>, Canc
     Ok(if other_vectors <= distinct_texts { texts } else { contents })
 }
 
+pub(super) fn class_counts(labels: &[u32], classes: usize) -> Vec<usize> {
+    let mut counts = vec![0; classes];
+    labels.iter().for_each(|&label| counts[label as usize] += 1);
+    counts
+}
+
 /// These rows of a matrix in standard layout, in this order.
-pub(super) fn select_rows(matrix: &Array2<f32>, rows: &[usize]) -> Array2<f32> {
+pub(super) fn select_rows(matrix: &ArrayRef2<f32>, rows: &[usize]) -> Array2<f32> {
     let (width, numbers) = (matrix.ncols(), matrix.as_slice().expect("standard layout"));
     let mut selected = vec![0.0; rows.len() * width];
     let pairs = selected.par_chunks_exact_mut(width.max(1)).zip(rows).with_min_len(4096);

@@ -6,7 +6,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 use serde::{Deserialize, Serialize};
 
-use super::sample::{Sample, select_rows};
+use super::sample::{Sample, class_counts, select_rows};
 use super::softmax::{softmax, softmax_rows};
 use super::verdicts::{Attempt, Fitted, Verdicts};
 use super::word_weights::WordWeights;
@@ -53,7 +53,7 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
     let space = sample.corpus.vectors().map(|vectors| VectorSpace::fit(vectors.view()));
     let dense = dense_features(sample, space.as_ref());
     let taught = if teachers.len() < sample.len() {
-        select_rows(&dense.to_owned(), &teachers).into()
+        select_rows(&dense, &teachers).into()
     } else {
         CowArray::from(dense.view())
     };
@@ -105,9 +105,7 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
 /// A penalty that leaves the weights near zero lets the bias alone decide.
 fn warn_of_collapse(original_labels: &[u32], verdicts: &Verdicts) -> Option<String> {
     let outside_largest_class = |labels: &[u32]| {
-        let mut counts = vec![0; verdicts.probabilities.ncols()];
-        labels.iter().for_each(|&label| counts[label as usize] += 1);
-        labels.len() - counts.into_iter().max().unwrap_or(0)
+        labels.len() - class_counts(labels, verdicts.probabilities.ncols()).into_iter().max().unwrap_or(0)
     };
     (4 * outside_largest_class(&verdicts.labels) < outside_largest_class(original_labels)).then(|| {
         "`tpa` moved most documents of the other classes into one class. Lower `ridge` or `noise`, or use `auto`."

@@ -107,6 +107,13 @@ impl SparseRows {
         Ok(sums)
     }
 
+    /// How many rows have each column.
+    pub fn column_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.width];
+        self.rows().flatten().for_each(|entry| counts[entry.column as usize] += 1);
+        counts
+    }
+
     /// Each column's sum and sum of squares.
     pub fn column_moments(&self, progress: &dyn Progress) -> Result<Vec<[f32; 2]>, Canceled> {
         let mut moments = vec![[0.0; 2]; self.width];

@@ -7,7 +7,8 @@ use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::scores::{best_classes, centre, class_counts, rows, rows_mut};
+use super::scores::{best_classes, centre, rows, rows_mut};
+use crate::adapt::sample::class_counts;
 use crate::adapt::softmax::{highest, softmax_each};
 use crate::adapt::vector_math::{exp, ln};
 use crate::denoise::{Entry, SparseRows};
@@ -99,8 +100,7 @@ impl<'a> Mixture<'a> {
             let range = &ranges[label as usize];
             responsibilities[[row, range.start + row % range.len()]] = 1.0;
         }
-        let mut frequencies = vec![0_u32; documents.width()];
-        documents.rows().flatten().for_each(|entry| frequencies[entry.column as usize] += 1);
+        let frequencies = documents.column_counts();
         let total = documents.non_zeros() as f32;
         let rarities = frequencies.into_iter().map(|frequency| total / frequency.max(1) as f32).collect();
         let mut mixture = Self { documents, owners, rarities, responsibilities, counts: Counts::default() };

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::blend::Blend;
 use super::pool::Pool;
-use super::scores::{add_scaled, add_to_rows, class_counts, rows, rows_mut};
+use super::scores::{add_scaled, add_to_rows, rows, rows_mut};
 use super::shares::{SEARCHES_FOR_PRIORS, matching_bias, rule_out_absent};
 use super::view::Reader;
-use crate::adapt::sample::{Sample, select_rows};
+use crate::adapt::sample::{Sample, class_counts, select_rows};
 use crate::adapt::softmax::softmax_rows;
 use crate::adapt::verdicts::Verdicts;
 use crate::adapt::word_weights::WordWeights;

@@ -4,6 +4,7 @@ use std::slice::{ChunksExact, ChunksExactMut};
 
 use ndarray::{Array1, Array2, ArrayView2};
 
+use crate::adapt::sample::class_counts;
 use crate::adapt::softmax::best_class;
 use crate::adapt::vector_math::fold_lanes;
 
@@ -24,12 +25,6 @@ pub(super) fn one_hot(labels: &[u32], classes: usize) -> Array2<f32> {
     let mut matrix = Array2::zeros((labels.len(), classes));
     rows_mut(&mut matrix).zip(labels).for_each(|(row, &label)| row[label as usize] = 1.0);
     matrix
-}
-
-pub(super) fn class_counts(labels: &[u32], classes: usize) -> Vec<usize> {
-    let mut counts = vec![0; classes];
-    labels.iter().for_each(|&label| counts[label as usize] += 1);
-    counts
 }
 
 /// The share of `some` that differ from the start of `others`.

@@ -4,9 +4,10 @@
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::scores::{Ramp, class_counts, rows, spread};
+use super::scores::{Ramp, rows, spread};
 use super::teachers::Lesson;
 use crate::adapt::Step;
+use crate::adapt::sample::class_counts;
 
 pub(super) const STEP: &str = "class_shares";
 /// While biases are searched, a document can end up only in one of its few best classes.

@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::scores::{Standardised, best_classes, class_counts, one_hot, rows_mut};
-use crate::adapt::sample::Sample;
+use super::scores::{Standardised, best_classes, one_hot, rows_mut};
+use crate::adapt::sample::{Sample, class_counts};
 use crate::adapt::softmax::softmax_rows;
 use crate::features::{Corpus, are_alike};
 

@@ -39,8 +39,7 @@ impl Expansion {
         grown.sort_by(|&a, &b| added[b].total_cmp(&added[a]));
         let grown = grown.into_iter().take(WORDS_SHOWN);
 
-        let mut frequencies = vec![0; vocabulary.len()];
-        material.fitted.sparse.rows().flatten().for_each(|entry| frequencies[entry.column as usize] += 1);
+        let frequencies = material.fitted.sparse.column_counts();
         let mut by_frequency: Vec<usize> = (0..vocabulary.len()).collect();
         by_frequency.sort_by_key(|&term| std::cmp::Reverse(frequencies[term]));
         let growth = (vocabulary.len() as f64).powf(f64::from(SAMPLED_TERMS).recip());
