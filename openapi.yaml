@@ -220,7 +220,7 @@ paths:
         '503':
           $ref: '#/components/responses/Unavailable'
         '507':
-          description: The store is full.
+          description: The store is full, or the tenant's quota.
           content:
             application/problem+json:
               schema:

@@ -101,6 +101,17 @@ pub struct Database {
 pub struct Storage {
     pub url: Option<String>,
     pub reserved_space: ByteSize,
+    pub quota: ByteSize,
+    #[serde(default)]
+    pub tenant_quotas: BTreeMap<String, ByteSize>,
+    #[serde(deserialize_with = "duration")]
+    pub grace: Duration,
+}
+
+impl Storage {
+    pub fn quota_of(&self, tenant: &str) -> u64 {
+        self.tenant_quotas.get(tenant).unwrap_or(&self.quota).as_u64()
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -110,6 +121,8 @@ pub struct Jobs {
     pub small_concurrency: NonZeroUsize,
     pub small_memory: ByteSize,
     pub memory: Option<ByteSize>,
+    #[serde(deserialize_with = "duration")]
+    pub admission_timeout: Duration,
     pub max_queued: u32,
     pub max_queued_per_tenant: u32,
     pub max_attempts: NonZeroU32,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::{FromRequest, Request};
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use bytes::Bytes;
 use futures::stream::{self, BoxStream};
@@ -12,6 +12,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio::time::{Instant, timeout_at};
 
 use super::Service;
+use super::access::Tenant;
 use super::extract::header;
 use super::problem::{Code, Problem};
 use crate::batch::{Compression, Format};
@@ -20,6 +21,8 @@ use crate::batch::{Compression, Format};
 const SLOWEST_PACE: u64 = 1024;
 /// The limit on a body that is answered at once instead of becoming a job.
 const JSON_BODY_BYTES: u64 = 32 << 20;
+/// Such a body's buffer as it grows, and what is parsed from it.
+const JSON_COPIES: u64 = 4;
 
 pub type Chunks = BoxStream<'static, Result<Bytes, Problem>>;
 
@@ -50,14 +53,15 @@ pub fn chunks(body: Body, limit: u64, limit_name: &'static str, patience: Durati
     Ok(chunks.boxed())
 }
 
-/// The whole of a JSON body, not yet parsed.
-pub struct JsonBytes(pub Vec<u8>);
+/// The whole of a JSON body, not yet parsed. The memory to parse it is reserved for as long as the bytes live.
+pub struct JsonBytes(pub Bytes);
 
 impl FromRequest<Arc<Service>> for JsonBytes {
     type Rejection = Problem;
 
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self, Problem> {
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
+        let Tenant(tenant) = Tenant::from_request_parts(&mut parts, service).await?;
         let format = Format::from_media_type(header(&parts.headers, CONTENT_TYPE));
         let compression = Compression::from_content_encoding(header(&parts.headers, CONTENT_ENCODING));
         if !matches!((format, compression), (Ok(Format::Json), Ok(Compression::None))) {
@@ -65,10 +69,11 @@ impl FromRequest<Arc<Service>> for JsonBytes {
         }
         let limit = JSON_BODY_BYTES.min(service.settings.limits.body_bytes);
         let mut chunks = chunks(body, limit, "this route's limit", service.settings.server.body_timeout)?;
-        let mut whole = Vec::new();
+        let (mut whole, memory) = (Vec::new(), service.jobs.reserve(&tenant, 0).await?);
         while let Some(chunk) = chunks.try_next().await? {
+            memory.grow(JSON_COPIES * chunk.len() as u64).await?;
             whole.extend_from_slice(&chunk);
         }
-        Ok(Self(whole))
+        Ok(Self(memory.carry(whole)))
     }
 }

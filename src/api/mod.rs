@@ -26,7 +26,6 @@ use crate::settings::Settings;
 struct Service {
     jobs: Jobs,
     settings: Settings,
-    uploads: upload::Admission,
 }
 
 type State = axum::extract::State<Arc<Service>>;

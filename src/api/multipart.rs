@@ -6,8 +6,8 @@ use multer::{Constraints, Field, Multipart, SizeLimit};
 
 use super::body::Chunks;
 use super::problem::{Code, Problem};
-use super::upload::{parse, with_fields};
-use crate::batch::{Compression, Format, Limits, Request, Submission};
+use super::upload::{Upload, parse, refusal, with_fields};
+use crate::batch::{Compression, Format, Request, Submission};
 
 /// Room for the largest `vocabulary` that a black box is likely to have.
 const REQUEST_PART_BYTES: u64 = 64 << 20;
@@ -22,7 +22,7 @@ pub async fn read(
     content_type: &str,
     compression: Compression,
     fields: &[(String, String)],
-    limits: &Limits,
+    upload: &Upload,
 ) -> Result<Submission, Problem> {
     if compression != Compression::None {
         let advice = "a form takes no Content-Encoding; compress the file itself, and end its name in .gz or .zst";
@@ -34,27 +34,39 @@ pub async fn read(
 
     let first = form.next_field().await?.ok_or_else(wrong_parts)?;
     if first.name() == Some("request") {
-        let request = with_fields(request_part(first, limits).await?, fields)?;
+        let request = with_fields(request_part(first, upload).await?, fields)?;
         let file = form.next_field().await?.filter(|part| part.name() == Some("file")).ok_or_else(wrong_parts)?;
         let (format, compression) = file_kind(&file)?;
-        let submission = parse(file.err_into(), format, compression, request, limits).await?;
+        let submission = parse(file.err_into(), format, compression, request, upload).await?;
         return expect_end(form).await.map(|()| submission);
     }
     // A request that follows would say how to read the file, so the file waits. Each chunk is freed once it is read.
     let (format, compression) = file_kind(&first)?;
-    let file: Vec<Bytes> = first.try_collect().await?;
+    let file = hold(first, upload).await?;
     let request = match form.next_field().await? {
-        Some(part) if part.name() == Some("request") => request_part(part, limits).await?,
+        Some(part) if part.name() == Some("request") => request_part(part, upload).await?,
         Some(_) => return Err(wrong_parts()),
         None => Request::default(),
     };
     expect_end(form).await?;
-    parse(stream::iter(file.into_iter().map(Ok)), format, compression, with_fields(request, fields)?, limits).await
+    let chunks = file.into_iter().inspect(|chunk| upload.intake.memory.shrink(chunk.len() as u64));
+    parse(stream::iter(chunks.map(Ok)), format, compression, with_fields(request, fields)?, upload).await
 }
 
-async fn request_part(part: Field<'_>, limits: &Limits) -> Result<Request, Problem> {
-    let (json, limits) = (part.bytes().await?, limits.clone());
-    Ok(tokio::task::spawn_blocking(move || Request::from_json(&json, &limits)).await??)
+/// A whole part, in memory that is reserved as it comes.
+async fn hold(mut part: Field<'_>, upload: &Upload) -> Result<Vec<Bytes>, Problem> {
+    let mut chunks = Vec::new();
+    while let Some(chunk) = part.chunk().await? {
+        upload.intake.memory.grow(chunk.len() as u64).await.map_err(refusal)?;
+        // The parser's own chunk would keep all of its buffer.
+        chunks.push(Bytes::copy_from_slice(&chunk));
+    }
+    Ok(chunks)
+}
+
+async fn request_part(part: Field<'_>, upload: &Upload) -> Result<Request, Problem> {
+    let json = hold(part, upload).await?;
+    upload.run(move |limits| Request::from_json(&{ json }.concat(), limits)).await
 }
 
 /// The name decides before the media type, because browsers call a CSV file an Excel workbook.

@@ -49,10 +49,12 @@ codes! {
     Unsolvable            "unsolvable"               UNPROCESSABLE_ENTITY,
     QueueFull             "queue_full"               TOO_MANY_REQUESTS,
     TooManyUploads        "too_many_uploads"         TOO_MANY_REQUESTS,
+    Busy                  "busy"                     TOO_MANY_REQUESTS,
     Internal              "internal"                 INTERNAL_SERVER_ERROR,
     Unavailable           "unavailable"              SERVICE_UNAVAILABLE,
     EncoderUnavailable    "encoder_unavailable"      SERVICE_UNAVAILABLE,
     StorageFull           "storage_full"             INSUFFICIENT_STORAGE,
+    QuotaExceeded         "quota_exceeded"           INSUFFICIENT_STORAGE,
 }
 
 /// Every `code` that a problem can have: the service's own, and those of the batch reader.
@@ -143,6 +145,8 @@ impl From<jobs::Error> for Problem {
             Error::EncoderReplaced(_) => Code::EncoderReplaced,
             Error::InvalidCursor | Error::InvalidTenant(_) => Code::InvalidParameter,
             Error::TooLarge { .. } => Code::JobTooLarge,
+            Error::Busy => Code::Busy,
+            Error::OverQuota { .. } => Code::QuotaExceeded,
             Error::StorageFull => Code::StorageFull,
             Error::Unavailable(cause) | Error::Open(cause) => {
                 tracing::error!(%cause, "the store is unavailable");

@@ -13,7 +13,7 @@ use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Timeouts};
 use super::observe::METRICS;
-use super::{Service, routes, upload};
+use super::{Service, routes};
 use crate::jobs::{self, Jobs};
 use crate::settings::Settings;
 
@@ -51,8 +51,7 @@ impl Server {
         }
         let listener = TcpListener::bind(wanted).await.map_err(|error| StartError::Listen(wanted, error))?;
         let address = listener.local_addr().map_err(|error| StartError::Listen(wanted, error))?;
-        let uploads = upload::Admission::new(&settings.limits);
-        Ok(Self { listener, address, service: Arc::new(Service { jobs, settings, uploads }) })
+        Ok(Self { listener, address, service: Arc::new(Service { jobs, settings }) })
     }
 
     /// Where it listens, with the port that the system chose if the settings left that open.

@@ -1,87 +1,100 @@
 //! An upload on its way from the socket to the batch reader, which parses it on a blocking thread as it arrives.
 
 use std::io::{self, Read};
-use std::time::Duration;
+use std::pin::pin;
+use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
 use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use bytes::{Buf, Bytes};
-use futures::{Stream, TryStreamExt};
-use tokio::sync::{Semaphore, SemaphorePermit, mpsc};
+use futures::{Stream, StreamExt, TryStreamExt};
+use tokio::sync::mpsc;
 
 use super::extract::header;
 use super::problem::{Code, Problem};
 use super::{Service, body, multipart};
 use crate::batch::{self, Compression, Format, Limits, Request, Submission};
+use crate::jobs::{self, Intake, Reservation};
 
 /// How far the socket may run ahead of the reader, so that neither thread waits for the other at every chunk.
-const CHUNKS_AHEAD: usize = 16;
-const MEBIBYTE: u64 = 1 << 20;
-/// Uploads up to this size have a lane of their own, and never wait behind large ones.
-const SMALL_UPLOAD_BYTES: u64 = 8 * MEBIBYTE;
-const SMALL_UPLOADS_AT_ONCE: usize = 128;
-/// Large uploads may together be this many times `limits.body_bytes`.
-const LARGEST_UPLOADS_AT_ONCE: u64 = 2;
-/// What an upload of undeclared length counts as.
-const UNDECLARED_BYTES: u64 = 128 * MEBIBYTE;
-/// What a compressed byte counts as; text shrinks about this much.
-const EXPANSION: u64 = 4;
+const CHUNKS_AHEAD: usize = 4;
+/// The memory of the reader's threads and buffers, before any of the body has come.
+const LEAST_BYTES: u64 = 512 << 10;
+/// The most that is on its way from the socket to the batch's columns, in chunks and parsed. The reader counts the rest.
+const IN_TRANSIT_BYTES: u64 = 10 << 20;
 
-/// Bounds the memory and the threads that uploads take before they are jobs.
-pub struct Admission {
-    small: Semaphore,
-    large_mebibytes: Semaphore,
-    body_limit: u64,
+/// An admitted upload: its share of memory and cores, and the limits that hold the reader to it.
+pub struct Upload {
+    pub intake: Arc<Intake>,
+    pub limits: Limits,
 }
 
-impl Admission {
-    pub fn new(limits: &Limits) -> Self {
-        Self {
-            small: Semaphore::new(SMALL_UPLOADS_AT_ONCE),
-            large_mebibytes: Semaphore::new(mebibytes(limits.body_bytes) as usize * LARGEST_UPLOADS_AT_ONCE as usize),
-            body_limit: limits.body_bytes,
+impl Upload {
+    /// Waits for the tenant's turn.
+    pub async fn admit(service: &Service, tenant: &str) -> Result<Self, Problem> {
+        let intake = Arc::new(service.jobs.admit_upload(tenant, LEAST_BYTES).await.map_err(refusal)?);
+        let limits = service.settings.limits.clone();
+        Ok(Self { intake, limits })
+    }
+
+    /// Reserves memory for the chunks that are on their way, as they come.
+    pub fn metered(&self, chunks: body::Chunks) -> body::Chunks {
+        let (memory, mut uncounted) = (self.intake.memory.clone(), IN_TRANSIT_BYTES);
+        let chunks = chunks.and_then(move |chunk| {
+            let (memory, more) = (memory.clone(), uncounted.min(3 * chunk.len() as u64));
+            uncounted -= more;
+            async move { if more == 0 { Ok(chunk) } else { memory.grow(more).await.map(|()| chunk).map_err(refusal) } }
+        });
+        chunks.boxed()
+    }
+
+    /// Runs a step of reading on a blocking thread, once there is a core for it.
+    pub fn run<T: Send + 'static, F: FnOnce(&Limits) -> Result<T, batch::Error> + Send + 'static>(
+        &self,
+        read: F,
+    ) -> impl Future<Output = Result<T, Problem>> + use<T, F> {
+        let (intake, limits, span) = (self.intake.clone(), self.limits.clone(), tracing::info_span!("read"));
+        let reading = tokio::task::spawn_blocking(move || {
+            let read = intake.take(0).then(|| span.in_scope(|| read(&limits)));
+            intake.finish().map_err(refusal)?;
+            Ok(read.ok_or_else(Problem::internal)??)
+        });
+        async { reading.await? }
+    }
+}
+
+pub fn refusal(error: jobs::Error) -> Problem {
+    match error {
+        jobs::Error::Busy => {
+            Code::TooManyUploads.because("the service has no room for this upload now; send it again later")
         }
-    }
-
-    async fn admit(&self, bytes: u64, patience: Duration) -> Result<SemaphorePermit<'_>, Problem> {
-        let permit = match bytes.min(self.body_limit) {
-            ..=SMALL_UPLOAD_BYTES => self.small.acquire_many(1),
-            large => self.large_mebibytes.acquire_many(mebibytes(large)),
-        };
-        let busy = |_| Code::TooManyUploads.because("too many uploads are under way; send this one again later");
-        Ok(tokio::time::timeout(patience, permit).await.map_err(busy)?.expect("the semaphores are never closed"))
+        error => error.into(),
     }
 }
 
-fn mebibytes(bytes: u64) -> u32 {
-    u32::try_from(bytes.div_ceil(MEBIBYTE)).unwrap_or(u32::MAX)
-}
-
-/// Reads and checks a whole submission, with `fields` from the query. The permit stands for its memory.
-pub async fn read<'a>(
-    service: &'a Service,
+/// Reads and checks a whole submission, with `fields` from the query, and gives the memory that it takes.
+pub async fn read(
+    service: &Service,
+    tenant: &str,
     headers: &HeaderMap,
     fields: &[(String, String)],
     body: Body,
-) -> Result<(Submission, SemaphorePermit<'a>), Problem> {
-    let (limits, patience) = (&service.settings.limits, service.settings.server.body_timeout);
+) -> Result<(Submission, Reservation), Problem> {
     let content_type = header(headers, CONTENT_TYPE);
     let compression = Compression::from_content_encoding(header(headers, CONTENT_ENCODING))?;
     let mut request = with_fields(Request::default(), fields)?;
-
-    let expansion = if compression == Compression::None { 1 } else { EXPANSION };
-    let declared = body.size_hint().exact();
-    request.body_length = declared;
-    let bytes = declared.map_or(UNDECLARED_BYTES, |length| length.saturating_mul(expansion));
-    let chunks = body::chunks(body, limits.body_bytes, "limits.body_bytes", patience)?;
-    let permit = service.uploads.admit(bytes, patience).await?;
+    request.body_length = body.size_hint().exact();
+    let (limit, patience) = (service.settings.limits.body_bytes, service.settings.server.body_timeout);
+    let chunks = body::chunks(body, limit, "limits.body_bytes", patience)?;
+    let upload = Upload::admit(service, tenant).await?;
+    let chunks = upload.metered(chunks);
     let submission = if multipart::is_form(content_type) {
-        multipart::read(chunks, content_type, compression, fields, limits).await?
+        multipart::read(chunks, content_type, compression, fields, &upload).await?
     } else {
-        parse(chunks, Format::from_media_type(content_type)?, compression, request, limits).await?
+        parse(chunks, Format::from_media_type(content_type)?, compression, request, &upload).await?
     };
-    Ok((submission, permit))
+    Ok((submission, upload.intake.memory.clone()))
 }
 
 pub fn with_fields(mut request: Request, fields: &[(String, String)]) -> Result<Request, Problem> {
@@ -95,14 +108,11 @@ pub async fn parse(
     format: Format,
     compression: Compression,
     request: Request,
-    limits: &Limits,
+    upload: &Upload,
 ) -> Result<Submission, Problem> {
     let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
-    let (limits, span) = (limits.clone(), tracing::info_span!("read"));
-    let mut reading = tokio::task::spawn_blocking(move || {
-        let reader = ChunkReader { receiver, chunk: Some(Bytes::new()) };
-        span.in_scope(|| batch::read(reader, format, compression, request, &limits))
-    });
+    let reader = ChunkReader { receiver, chunk: Some(Bytes::new()), intake: upload.intake.clone() };
+    let mut reading = pin!(upload.run(move |limits| batch::read(reader, format, compression, request, limits)));
     let feeding = async move {
         loop {
             let chunk = chunks.try_next().await?;
@@ -114,21 +124,27 @@ pub async fn parse(
     };
     tokio::select! {
         fed = feeding => fed?,
-        read = &mut reading => return Ok(read??),
+        read = &mut reading => return read,
     }
-    Ok(reading.await??)
+    reading.await
 }
 
 /// `None` marks the body's end. A channel that closes without it was cut off, and must not pass for a whole file.
 struct ChunkReader {
     receiver: mpsc::Receiver<Option<Bytes>>,
     chunk: Option<Bytes>,
+    intake: Arc<Intake>,
 }
 
 impl Read for ChunkReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.chunk.as_ref().is_some_and(Bytes::is_empty) {
-            self.chunk = self.receiver.blocking_recv().ok_or(io::ErrorKind::ConnectionAborted)?;
+            let next = self
+                .receiver
+                .try_recv()
+                .ok()
+                .or_else(|| self.intake.pausing(|| self.receiver.blocking_recv()).filter(|_| self.intake.take(0)));
+            self.chunk = next.ok_or(io::ErrorKind::ConnectionAborted)?;
         }
         self.chunk.as_mut().map_or(Ok(0), |chunk| chunk.reader().read(buffer))
     }

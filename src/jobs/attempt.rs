@@ -5,32 +5,38 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use futures::FutureExt;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::compute::run_in;
-use super::outputs::{BATCH, Encoded};
+use super::admission::run_in;
+use super::outputs::{BATCH, Encoded, total_bytes};
 use super::slots::Slot;
 use super::view::{Conclusion, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked};
 use crate::adapt::Batch;
 use crate::batch::stored;
 use crate::progress::Progress;
-use crate::store::{self, JobRecord, Lease};
+use crate::store::{self, Draft, JobRecord, Lease, NewFile};
 
 /// The heartbeat also brings back a cancel from another process, which must take less than a second.
 const HEARTBEAT: Duration = Duration::from_millis(400);
 const STORAGE_RETRY: Duration = Duration::from_millis(500);
 
 pub(super) struct Attempt {
+    pub tenant: String,
     pub job: String,
     pub lease: Lease,
     /// From 1.
     pub number: u32,
     memory: u64,
     stopped: AtomicBool,
+    /// False during a head start, while the job has no row.
+    is_accepted: AtomicBool,
+    /// What it has written, to be kept if it succeeds.
+    drafts: Mutex<Vec<Draft>>,
     progress: Mutex<JobProgress>,
     /// It has ended and writes nothing more.
     pub over: CancellationToken,
@@ -44,9 +50,9 @@ pub(super) struct HeadStart {
 }
 
 impl Attempt {
-    pub fn new(job: String, lease: Lease, number: u32, memory: u64) -> Self {
-        let (stopped, progress, over) = Default::default();
-        Self { job, lease, number, memory, stopped, progress, over }
+    pub fn new(tenant: String, job: String, lease: Lease, number: u32, memory: u64) -> Self {
+        let (stopped, is_accepted, drafts, progress, over) = Default::default();
+        Self { tenant, job, lease, number, memory, stopped, is_accepted, drafts, progress, over }
     }
 
     pub fn stop(&self) {
@@ -86,11 +92,13 @@ impl Jobs {
     }
 
     async fn run(&self, attempt: &Arc<Attempt>, slot: Slot, head_start: Option<HeadStart>) {
-        let (started, is_first) = (Instant::now(), head_start.is_some());
+        let started = Instant::now();
+        attempt.is_accepted.store(head_start.is_none(), Ordering::Relaxed);
         let (batch, accepted) = head_start.map(|start| (start.batch, start.accepted)).unzip();
         let accepted = async move { if let Some(signal) = accepted { signal.await.is_ok() } else { true } }.shared();
         let heartbeat = async {
             if accepted.clone().await {
+                attempt.is_accepted.store(true, Ordering::Relaxed);
                 self.hold_lease(attempt).await;
             }
             attempt.stop();
@@ -101,7 +109,10 @@ impl Jobs {
             if !accepted.clone().await || attempt.is_canceled() {
                 return None;
             }
-            let (ending, token) = (conclusion.ending(), Some(attempt.lease.token.as_str()));
+            let (mut ending, token) = (conclusion.ending(), Some(attempt.lease.token.as_str()));
+            if ending.status == Status::Succeeded {
+                ending.files = locked(&attempt.drafts).clone();
+            }
             let published = self.patiently(attempt, || self.database.finish(&attempt.job, token, &ending));
             published.await.ok().flatten()
         });
@@ -116,13 +127,12 @@ impl Jobs {
             }
             None => tracing::info!("the attempt was stopped"),
         }
-        let status = published.map(|record| record.status);
-        // Only an earlier attempt, or a failure of this one, leaves anything behind.
-        if is_first && status == Some(Status::Succeeded) {
-            return;
-        }
-        if let Err(error) = self.remove_unpublished(attempt, status).await {
-            tracing::warn!(%error, "cannot remove unpublished outputs; they go when the job is deleted");
+        let drafts = std::mem::take(&mut *locked(&attempt.drafts));
+        if published.is_none_or(|record| record.status != Status::Succeeded) {
+            self.cache.forget(&attempt.job);
+            for draft in drafts {
+                self.discard(&draft).await;
+            }
         }
     }
 
@@ -140,7 +150,7 @@ impl Jobs {
 
     /// Solves the job and stores its outputs, where nobody looks until they are published.
     async fn produce(&self, attempt: &Arc<Attempt>, mut slot: Slot, batch: Option<Arc<Batch>>) -> Result<Conclusion> {
-        self.check_memory(attempt.memory)?;
+        self.admission.memory.check(attempt.memory)?;
         let batch = match batch.or_else(|| self.cache.take(&attempt.job, BATCH)) {
             Some(batch) => batch,
             None => {
@@ -160,8 +170,21 @@ impl Jobs {
             return Ok(Conclusion::Canceled);
         }
         let (job, token) = (&attempt.job, &attempt.lease.token);
-        self.patiently(attempt, || self.blobs.put(job, token, &encoded.pieces)).await?;
+        self.write_output(attempt, token, &encoded.pieces).await?;
         Ok(encoded.keep_in(&self.cache, job, token))
+    }
+
+    /// Writes a file that is kept if the attempt succeeds. Its name must hold the lease's token. It counts against the
+    /// tenant's quota and may pass it, since an accepted job must be able to finish.
+    pub(super) async fn write_output(&self, attempt: &Attempt, name: &str, pieces: &[Bytes]) -> Result<()> {
+        let draft = || {
+            let needs_job = attempt.is_accepted.load(Ordering::Relaxed);
+            let file = NewFile { tenant: &attempt.tenant, owner: &attempt.job, name, needs_job };
+            self.draft(file, total_bytes(pieces), None)
+        };
+        let draft = self.patiently(attempt, draft).await?;
+        locked(&attempt.drafts).push(draft);
+        self.patiently(attempt, || self.blobs.put(&attempt.job, name, pieces)).await
     }
 
     /// Outlasts a restart of the database or the storage, and a disk that is full for a while.
@@ -177,25 +200,14 @@ impl Jobs {
                 Err(error) if error.is_missing() && self.blobs.ping().await.is_ok() => {
                     return Err(Error::internal("the job's batch is missing from the storage"));
                 }
-                Err(error) if attempt.is_canceled() || Instant::now() > deadline => return Err(error.into()),
+                Err(error) if error.is_refusal() || attempt.is_canceled() || Instant::now() > deadline => {
+                    return Err(error.into());
+                }
                 Err(error) => tracing::warn!(%error, "waiting for storage"),
             }
             locked(&attempt.progress).step = "waiting for storage".into();
             tokio::time::sleep(STORAGE_RETRY).await;
         }
-    }
-
-    async fn remove_unpublished(&self, attempt: &Attempt, published: Option<Status>) -> store::Result<()> {
-        let token = attempt.lease.token.clone();
-        if published == Some(Status::Succeeded) {
-            return self.blobs.remove(&attempt.job, move |name| name != BATCH && name != token).await;
-        }
-        // A publish whose answer was lost may have happened all the same.
-        if self.database.may_publish(&attempt.job, &token).await? {
-            return Ok(());
-        }
-        self.cache.forget(&attempt.job);
-        self.blobs.remove(&attempt.job, move |name| name == token).await
     }
 
     /// Stops an attempt and queues its job again, as if it had never been claimed.

@@ -1,6 +1,7 @@
 //! Opened blobs, kept by bytes and dropped least recently used first.
 //!
-//! It decides nothing about who may see what: callers ask the database first.
+//! It decides nothing about who may see what: callers ask the database first. A value stays while it is in use, so
+//! that its memory is counted.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -70,17 +71,44 @@ impl Cache {
         locked(&self.entries).retain(|key, _| key.0 != job);
     }
 
+    pub fn bytes_in_use(&self) -> u64 {
+        locked(&self.entries).values().filter(|(cell, _)| is_in_use(cell)).map(|(cell, _)| size(cell)).sum()
+    }
+
     pub fn trim(&self) {
-        let size = |cell: &Cell| cell.get().map_or(0, |&(_, bytes)| bytes);
+        self.evict_while(|bytes, count, idle| {
+            count > MAX_ENTRIES || (bytes > self.capacity && count > 1) || idle > MAX_IDLE
+        });
+    }
+
+    /// Gives way to work that has reserved all the memory but `room`.
+    pub fn fit_in(&self, room: u64) {
+        self.evict_while(|bytes, _, _| bytes > room);
+    }
+
+    /// `is_over` is given the bytes and the number of all entries, and how long the oldest has been idle.
+    fn evict_while(&self, is_over: impl Fn(u64, usize, Duration) -> bool) {
         let mut entries = locked(&self.entries);
-        entries.retain(|_, (_, used)| used.elapsed() < MAX_IDLE);
         let mut bytes: u64 = entries.values().map(|(cell, _)| size(cell)).sum();
-        while entries.len() > MAX_ENTRIES || (bytes > self.capacity && entries.len() > 1) {
-            let oldest = entries.iter().min_by_key(|(_, (_, used))| used).map(|(key, _)| key.clone());
-            let evicted = oldest.and_then(|key| entries.remove(&key));
-            bytes = bytes.saturating_sub(evicted.map_or(0, |(cell, _)| size(&cell)));
+        loop {
+            let oldest = entries.iter().filter(|(_, (cell, _))| !is_in_use(cell)).min_by_key(|(_, (_, used))| used);
+            let Some((key, (cell, _))) = oldest.filter(|(_, (_, used))| is_over(bytes, entries.len(), used.elapsed()))
+            else {
+                return;
+            };
+            bytes = bytes.saturating_sub(size(cell));
+            let key = key.clone();
+            entries.remove(&key);
         }
     }
+}
+
+fn size(cell: &Cell) -> u64 {
+    cell.get().map_or(0, |&(_, bytes)| bytes)
+}
+
+fn is_in_use(cell: &Arc<Cell>) -> bool {
+    Arc::strong_count(cell) > 1 || cell.get().is_some_and(|(value, _)| Arc::strong_count(value) > 1)
 }
 
 #[cfg(test)]
@@ -97,5 +125,16 @@ mod tests {
         cache.offer("too large", "x", Arc::new(4), 11);
         let kept = ["a", "b", "c", "too large"].map(|job| cache.take::<i32>(job, "x").map(|value| *value));
         assert_eq!(kept, [Some(1), None, Some(3), None]);
+    }
+
+    #[test]
+    fn a_value_in_use_stays_and_is_counted() {
+        let (cache, value) = (Cache::new(10), Arc::new(1));
+        cache.offer("used", "x", value.clone(), 4);
+        cache.offer("idle", "x", Arc::new(2), 3);
+        cache.fit_in(0);
+        assert_eq!((cache.bytes_in_use(), cache.take::<i32>("idle", "x")), (4, None));
+        drop(value);
+        assert_eq!(cache.bytes_in_use(), 0);
     }
 }

@@ -104,11 +104,17 @@ impl Jobs {
     pub(super) async fn erase(&self, id: &str) -> store::Result<()> {
         drop(self.ended.send(id.into()));
         let attempts: Vec<_> = locked(&self.attempts).values().filter(|attempt| attempt.job == id).cloned().collect();
-        for attempt in attempts {
-            attempt.stop();
-            // One that outlasts this removes its own outputs, as an attempt of another process does.
-            timeout(WIND_DOWN, attempt.over.cancelled()).await.ok();
-        }
+        attempts.iter().for_each(|attempt| attempt.stop());
+        let writers_end = async {
+            futures::future::join_all(attempts.iter().map(|attempt| attempt.over.cancelled())).await;
+            // No draft can be added now, but another process may be writing one.
+            while self.database.has_drafts(id).await? {
+                tokio::time::sleep(POLL / 4).await;
+            }
+            Ok::<_, store::Error>(())
+        };
+        // What a writer leaves after this is still recorded, and is erased as an abandoned draft.
+        timeout(WIND_DOWN, writers_end).await.unwrap_or(Ok(()))?;
         self.cache.forget(id);
         self.blobs.remove(id, |_| true).await?;
         self.database.remove(id).await?;

@@ -24,20 +24,23 @@ impl Jobs {
     }
 
     async fn fill(&self, lane: Lane) -> store::Result<()> {
+        let mut missed = None;
         while !self.closing.is_cancelled() {
             let attempts_below = self.attempts_below();
             let next = self.database.peek(lane, attempts_below).await?;
-            self.slots.set_drained(lane, next.is_none());
-            let Some(mut slot) = next.and_then(|memory| self.slots.take_all(lane, memory)) else { break };
+            let slot = self.slots.take_for_next(lane, next.as_ref());
+            let (Some(slot), Some(&(_, memory))) = (slot, next.as_ref().filter(|_| next != missed)) else { break };
             let lease = self.new_lease();
-            let claim = Claim { lane, attempts_below, memory: slot.reach() };
-            let Some(job) = self.database.claim(claim, &lease).await? else { break };
-            slot.shrink_to(job.memory);
+            let Some(job) = self.database.claim(Claim { lane, attempts_below, memory }, &lease).await? else {
+                // Another worker was quicker, and the job after needs more.
+                missed = next;
+                continue;
+            };
             if job.attempts == 1 {
                 let waited = job.started_at.unwrap_or_default().duration_since(job.created_at);
                 metrics::histogram!("relabel_job_wait_seconds").record(waited.as_secs_f64());
             }
-            self.launch(Attempt::new(job.id, lease, job.attempts, job.memory), slot, None);
+            self.launch(Attempt::new(job.tenant, job.id, lease, job.attempts, job.memory), slot, None);
         }
         Ok(())
     }

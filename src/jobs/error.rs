@@ -35,10 +35,18 @@ pub enum Error {
     #[error("{0:?} is not a tenant's name: use 1 to 64 letters, digits, and `-`, `_`, `.` or `@`")]
     InvalidTenant(String),
     #[error(
-        "the batch needs about {} of memory, and jobs may use {}; split it, or raise the setting jobs.memory",
+        "this needs at least {} of memory, and the service may use {}; split the batch, or raise the setting jobs.memory",
         ByteSize(*needed), ByteSize(*available)
     )]
     TooLarge { needed: u64, available: u64 },
+    #[error("the service has no memory free for this request now; send it again later")]
+    Busy,
+    #[error(
+        "this tenant's files may take {}, and there is no room for more; delete some jobs, or raise the setting \
+         storage.quota",
+        ByteSize(*quota)
+    )]
+    OverQuota { quota: u64 },
     #[error("the service's disk is full; delete some jobs or add space, then try again")]
     StorageFull,
     #[error("the service cannot reach its storage; try again shortly")]
@@ -58,7 +66,12 @@ impl Error {
 
 impl From<store::Error> for Error {
     fn from(error: store::Error) -> Self {
-        if error.is_full() { Self::StorageFull } else { Self::Unavailable(error) }
+        match error {
+            store::Error::OverQuota { quota } => Self::OverQuota { quota },
+            store::Error::NoJob => Self::NotFound,
+            error if error.is_full() => Self::StorageFull,
+            error => Self::Unavailable(error),
+        }
     }
 }
 

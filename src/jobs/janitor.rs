@@ -1,21 +1,15 @@
 //! Chores that every process does, and that are safe to do twice: taking back the jobs of dead workers, erasing
-//! what is deleted or past retention, and sweeping up blobs that a crash left without a job.
+//! the jobs and files that the database says are dead, and renewing this process's drafts.
 
-use std::collections::HashSet;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
-use uuid::Uuid;
+use std::time::Duration;
 
 use super::dispatch::AFTER_FAILURE;
 use super::view::Conclusion;
-use super::{Failure, Jobs, locked};
+use super::{Failure, Jobs};
 use crate::store::{self, JobRecord};
 
 const TICK: Duration = Duration::from_millis(500);
-const SWEEP_EVERY: Duration = Duration::from_hours(1);
-/// Blobs without a row may belong to an upload of another process until they are this old.
-pub(super) const ORPHAN_AGE: Duration = Duration::from_hours(1);
-const IDS_PER_QUERY: u32 = 10_000;
+const RENEW_DRAFTS_EVERY: Duration = Duration::from_mins(1);
 
 impl Jobs {
     pub(super) async fn watch_leases(self) {
@@ -30,8 +24,15 @@ impl Jobs {
         repeat("erase deleted jobs", TICK, || self.erase_marked()).await;
     }
 
-    pub(super) async fn sweep_orphans(self) {
-        repeat("sweep for orphans", SWEEP_EVERY, || self.sweep()).await;
+    pub(super) async fn keep_drafts_alive(self) {
+        repeat("renew the drafts", RENEW_DRAFTS_EVERY, || self.renew_drafts()).await;
+    }
+
+    pub(super) async fn count_older_files(self) {
+        while let Err(error) = self.record_older_files().await {
+            tracing::warn!(%error, "cannot count the files of earlier jobs");
+            tokio::time::sleep(RENEW_DRAFTS_EVERY).await;
+        }
     }
 
     async fn reclaim(&self) -> store::Result<()> {
@@ -45,6 +46,7 @@ impl Jobs {
                 self.take_back(&record).await?;
             }
         }
+        metrics::gauge!("relabel_memory_reserved_bytes").set(self.admission.memory.held() as f64);
         let backlog = self.database.backlog().await?;
         metrics::gauge!("relabel_jobs_queued").set(backlog.jobs as f64);
         metrics::gauge!("relabel_jobs_oldest_queued_seconds").set(backlog.oldest.as_secs_f64());
@@ -82,36 +84,11 @@ impl Jobs {
         for id in &marked {
             self.erase(id).await?;
         }
-        if marked.is_empty() { Ok(()) } else { self.database.scrub().await }
-    }
-
-    /// The order matters: a job that is listed, and then not arriving, and then without a row, will never get one.
-    async fn sweep(&self) -> store::Result<()> {
-        let mut orphans: HashSet<_> = self.blobs.jobs().await?.into_iter().collect();
-        let least_age = if self.embedded && self.presence.is_alone()? { Duration::ZERO } else { ORPHAN_AGE };
-        let arriving = locked(&self.arriving).clone();
-        orphans.retain(|id| !arriving.contains(id) && age(id).is_some_and(|age| age >= least_age));
-        let mut last = String::new();
-        while !orphans.is_empty() {
-            let mut ids = self.database.ids_after(&last, IDS_PER_QUERY).await?;
-            for id in &ids {
-                orphans.remove(id);
-            }
-            let Some(next) = ids.pop() else { break };
-            last = next;
+        if !marked.is_empty() {
+            self.database.scrub().await?;
         }
-        for id in orphans {
-            self.blobs.remove(&id, |_| true).await?;
-            tracing::info!(job = id, "removed the blobs of a job that does not exist");
-        }
-        Ok(())
+        self.erase_due_files().await
     }
-}
-
-/// A job's id holds the time when it was made. `None` for a name that is no job's.
-fn age(id: &str) -> Option<Duration> {
-    let (seconds, _) = Uuid::try_parse(id).ok()?.get_timestamp()?.to_unix();
-    Some(SystemTime::now().duration_since(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap_or_default())
 }
 
 async fn repeat<F: Future<Output = store::Result<()>>>(what: &str, every: Duration, chore: impl Fn() -> F) {

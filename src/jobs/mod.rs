@@ -3,23 +3,25 @@
 //! [`Jobs`] is the one way in. The database is the only truth: what a process keeps in memory (wake-ups, the cache,
 //! the attempts that it runs) only makes things happen sooner.
 
+mod admission;
 mod attempt;
 mod cache;
-mod compute;
 mod control;
 mod dispatch;
 mod error;
+mod files;
 mod janitor;
 mod keys;
 mod outputs;
+mod receipt;
 mod recent;
 mod slots;
 mod submit;
 mod view;
 mod webhooks;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use tokio::sync::{Notify, broadcast};
@@ -27,6 +29,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
+use self::admission::Admission;
+pub use self::admission::{Intake, Reservation};
 use self::attempt::Attempt;
 use self::cache::Cache;
 pub use self::error::Error;
@@ -39,7 +43,7 @@ use crate::adapt::{Batch, Outcome};
 use crate::encoders::{self, Encoders};
 use crate::progress::Progress;
 use crate::settings::{self, Role, Settings};
-use crate::store::{Blobs, Database, Presence};
+use crate::store::{Blobs, Database, FileKey, Presence};
 pub use crate::store::{DeliveryStatus, KeyRecord as KeyInfo, Status};
 
 /// How often a process looks for what other processes did. What it does itself wakes it at once.
@@ -61,8 +65,7 @@ pub struct Jobs(Arc<Shared>);
 pub struct Shared {
     settings: settings::Jobs,
     role: Role,
-    /// No process of another machine can reach the database.
-    embedded: bool,
+    storage: settings::Storage,
     database: Database,
     blobs: Blobs,
     presence: Presence,
@@ -70,14 +73,15 @@ pub struct Shared {
     webhooks: webhooks::Sender,
     encoders: Encoders,
     solver: Box<Solver>,
-    slots: Arc<Slots>,
-    cache: Cache,
+    admission: Arc<Admission>,
+    slots: Slots,
+    cache: Arc<Cache>,
     /// The name and layout of a succeeded job's outputs, by tenant and id.
     published: Recent<(String, String), (String, outputs::Layout)>,
     /// What this process runs, by lease token.
     attempts: Mutex<HashMap<String, Arc<Attempt>>>,
-    /// Jobs that may have blobs and no row yet.
-    arriving: Mutex<HashSet<String>>,
+    /// The files that this process is writing, or has yet to keep.
+    drafts: Mutex<Vec<Weak<FileKey>>>,
     /// The ids of jobs that this process has ended or deleted.
     ended: broadcast::Sender<Arc<str>>,
     webhook_due: Notify,
@@ -101,21 +105,24 @@ impl Jobs {
 
     pub async fn open_with(settings: &Settings, solver: Box<Solver>) -> Result<Self> {
         let database = Database::open(settings).await.map_err(Error::Open)?;
+        let cache = Arc::new(Cache::new(settings.jobs.cache.as_u64()));
+        let admission = Admission::new(settings, cache.clone());
         Ok(Self(Arc::new(Shared {
             settings: settings.jobs.clone(),
             role: settings.server.role,
-            embedded: settings.database.url.is_none(),
+            storage: settings.storage.clone(),
             blobs: Blobs::open(settings, &database).await.map_err(Error::Open)?,
             presence: Presence::announce(&settings.server.data_dir).map_err(Error::Open)?,
             keys: Keys::new(database.clone()),
             webhooks: webhooks::Sender::new(&settings.webhooks),
             encoders: Encoders::new(&settings.encoders, &settings.server.data_dir.join("models")),
             solver,
-            slots: Slots::new(&settings.jobs),
-            cache: Cache::new(settings.jobs.cache.as_u64()),
+            slots: Slots::new(&settings.jobs, admission.memory.clone()),
+            admission,
+            cache,
             published: Recent::new(outputs::TRUSTED_FOR),
             attempts: Mutex::default(),
-            arriving: Mutex::default(),
+            drafts: Mutex::default(),
             ended: broadcast::Sender::new(256),
             webhook_due: Notify::new(),
             closing: CancellationToken::new(),
@@ -128,7 +135,8 @@ impl Jobs {
     pub fn start(&self) {
         self.until_closing(self.clone().watch_leases());
         self.until_closing(self.clone().erase_leftovers());
-        self.until_closing(self.clone().sweep_orphans());
+        self.until_closing(self.clone().keep_drafts_alive());
+        self.until_closing(self.clone().count_older_files());
         if self.role != Role::Api {
             self.tasks.spawn(self.clone().dispatch());
             self.tasks.spawn(self.clone().send_webhooks());
@@ -166,6 +174,26 @@ impl Jobs {
 
     pub fn keys(&self) -> &Keys {
         &self.keys
+    }
+
+    /// Waits for memory when it is the tenant's turn. It fails if there can never be enough, or is not in time.
+    pub async fn reserve(&self, tenant: &str, bytes: u64) -> Result<Reservation> {
+        self.admission.reserve(tenant, bytes).await
+    }
+
+    /// Runs `work`, which needs `bytes` of memory and waits for no I/O, when it is the tenant's turn.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        tenant: &str,
+        bytes: u64,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        self.reserve(tenant, bytes).await?.compute(bytes, work).await
+    }
+
+    /// Admits an upload that needs `bytes` to begin with.
+    pub async fn admit_upload(&self, tenant: &str, bytes: u64) -> Result<Intake> {
+        self.admission.admit_upload(tenant, bytes).await
     }
 
     /// Runs a change of several steps to its end, even if the caller goes away.

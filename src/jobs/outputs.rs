@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
 use super::view::{Conclusion, from_json};
-use super::{Error, Jobs, Result};
+use super::{Error, Jobs, Reservation, Result};
 use crate::adapt::{Batch, Documents, Model, Outcome, Report, Results, WeightedWord};
 use crate::batch::stored;
 use crate::features::Content;
@@ -27,6 +27,9 @@ pub(super) const TRUSTED_FOR: Duration = Duration::from_millis(5);
 
 /// Encoding a byte of text takes about as long as reading this many.
 const ENCODING_COST: u64 = 2000;
+
+/// A file's bytes, and what is decoded from them.
+const COPIES_WHILE_LOADING: u64 = 2;
 
 /// The byte ranges of the outputs' parts.
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,6 +45,11 @@ fn cache_name(token: &str, part: &Range<u64>) -> String {
 
 pub(super) fn total_bytes(pieces: &[Bytes]) -> u64 {
     pieces.iter().map(|piece| piece.len() as u64).sum()
+}
+
+/// The documents' words and rows, and a few matrices of scores.
+fn memory_to_predict(documents: &Documents, classes: usize) -> u64 {
+    (4 * documents.content.bytes() + documents.len() * (64 + 4 * 4 * classes)) as u64
 }
 
 /// An outcome, ready to be stored.
@@ -92,39 +100,50 @@ impl Jobs {
         self.output(tenant, id, |layout| layout.model, stored::decode_model).await
     }
 
-    /// The batch as it was submitted, whatever the job's status.
-    pub async fn batch(&self, tenant: &str, id: &str) -> Result<Arc<Batch>> {
+    /// The batch as it was submitted, whatever the job's status, and the memory that it takes.
+    pub async fn batch(&self, tenant: &str, id: &str) -> Result<(Arc<Batch>, Reservation)> {
         self.record(tenant, id).await?;
+        let size = self.unless_deleted(tenant, id, self.blobs.size(id, BATCH).await).await?;
+        let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
         let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, BATCH).await).await?;
-        Ok(Arc::new(self.compute(bytes.len() as u64, move || stored::decode_batch(&bytes)).await??))
+        let batch = memory.compute(size, move || stored::decode_batch(&bytes)).await??;
+        memory.shrink(size);
+        Ok((Arc::new(batch), memory))
     }
 
     /// The content of the documents at these positions, without reading the others.
     pub async fn content(&self, tenant: &str, id: &str, positions: &[usize]) -> Result<Vec<Content>> {
         self.record(tenant, id).await?;
-        let read =
-            |range| async move { self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await };
+        let memory = &self.reserve(tenant, 0).await?;
+        let read = |range: Range<u64>| async move {
+            memory.grow(COPIES_WHILE_LOADING * range.end.saturating_sub(range.start)).await?;
+            self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await
+        };
         stored::read_content(read, positions).await
     }
 
-    pub async fn predict(&self, model: Arc<Model>, documents: Documents) -> Result<Results> {
-        let (jobs, mut work) = (self.clone(), documents.content.bytes() as u64);
+    /// `memory` holds the documents, and grows by what labelling them takes.
+    pub async fn predict(&self, memory: &Reservation, model: Arc<Model>, documents: Documents) -> Result<Results> {
+        let needed = memory_to_predict(&documents, model.expects().classes.len());
+        memory.grow(needed).await?;
+        let (jobs, mut work) = (self.clone(), needed);
         if model.encoder().is_some() {
             let (jobs, model) = (jobs.clone(), model.clone());
             tokio::task::spawn_blocking(move || jobs.encoders.prepare(&model)).await.map_err(Error::internal)??;
-            work *= ENCODING_COST;
+            work += documents.content.bytes() as u64 * ENCODING_COST;
         }
-        Ok(self.compute(work, move || jobs.encoders.predict(&model, documents)).await??)
+        Ok(memory.compute(work, move || jobs.encoders.predict(&model, documents)).await??)
     }
 
     pub async fn explain(
         &self,
+        tenant: &str,
         model: Arc<Model>,
         content: Content,
         label: u32,
         rival: u32,
     ) -> Result<Vec<WeightedWord>> {
-        self.compute(content.bytes() as u64, move || model.explain(&content, label, rival)).await
+        self.compute(tenant, 4 * content.bytes() as u64, move || model.explain(&content, label, rival)).await
     }
 
     async fn output<T: Any + Send + Sync>(
@@ -144,9 +163,10 @@ impl Jobs {
         let (token, layout) = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
         let range = part(layout);
         let load = async {
+            let size = range.end - range.start;
+            let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
             let bytes = self.unless_deleted(tenant, id, self.blobs.get_range(id, &token, range.clone()).await).await?;
-            let size = bytes.len() as u64;
-            Ok((Arc::new(self.compute(size, move || decode(&bytes)).await??), size))
+            Ok((Arc::new(memory.compute(size, move || decode(&bytes)).await??), size))
         };
         self.cache.get_or_load(id, &cache_name(&token, &range), load).await
     }

@@ -1,22 +1,20 @@
 //! Taking a job in. It is accepted once its batch and then its row are synced.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde_json::Value;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::attempt::{Attempt, HeadStart};
-use super::janitor::ORPHAN_AGE;
 use super::keys::digest;
 use super::outputs::{BATCH, total_bytes};
 use super::view::{Description, to_json};
-use super::{Error, Job, Jobs, Result, locked};
+use super::{Error, Job, Jobs, Reservation, Result};
 use crate::adapt::Batch;
 use crate::batch::stored;
 use crate::settings::Role;
-use crate::store::{JobRecord, Lane, Lease, NewJob, QueueLimits};
+use crate::store::{self, JobRecord, Lane, Lease, NewFile, NewJob, QueueLimits};
 
 /// An encoder, or a fit on source documents, takes long and little memory. A job with either is small only up to
 /// this many documents.
@@ -27,11 +25,13 @@ pub struct Submission {
     pub metadata: Option<Value>,
     pub webhook_url: Option<String>,
     pub idempotency: Option<Idempotency>,
+    /// What the batch takes, held until it is stored.
+    pub memory: Option<Reservation>,
 }
 
 impl From<Batch> for Submission {
     fn from(batch: Batch) -> Self {
-        Self { batch, metadata: None, webhook_url: None, idempotency: None }
+        Self { batch, metadata: None, webhook_url: None, idempotency: None, memory: None }
     }
 }
 
@@ -45,6 +45,7 @@ impl Jobs {
     /// Whether a job would be taken now, which is worth knowing before a long upload.
     pub async fn check_room(&self, tenant: &str) -> Result<()> {
         self.blobs.check_space(0)?;
+        self.check_quota(tenant).await?;
         if self.database.has_room(tenant, self.limits()).await? { Ok(()) } else { Err(Error::QueueFull) }
     }
 
@@ -61,19 +62,12 @@ impl Jobs {
     /// A request that repeats an idempotency key gets the job that the first one made.
     pub async fn submit(&self, tenant: &str, submission: Submission) -> Result<Job> {
         let (jobs, tenant) = (self.clone(), tenant.to_owned());
-        self.to_completion(async move {
-            let id = Uuid::now_v7().to_string();
-            locked(&jobs.arriving).insert(id.clone());
-            let admitted = jobs.admit(&id, &tenant, submission).await;
-            locked(&jobs.arriving).remove(&id);
-            admitted?.try_into()
-        })
-        .await
+        let id = Uuid::now_v7().to_string();
+        self.to_completion(async move { jobs.admit(&id, &tenant, submission).await?.try_into() }).await
     }
 
     async fn admit(&self, id: &str, tenant: &str, submission: Submission) -> Result<JobRecord> {
-        let arrived = Instant::now();
-        let Submission { batch, metadata, webhook_url, idempotency } = submission;
+        let Submission { batch, metadata, webhook_url, idempotency, memory: reserved } = submission;
         // Hashed, a key of any length and any characters fits every database.
         let idempotency = idempotency.map(|sent| Idempotency { key: digest(&sent.key), digest: digest(&sent.digest) });
         if let Some(earlier) = self.replay(tenant, idempotency.as_ref()).await? {
@@ -83,24 +77,23 @@ impl Jobs {
         let memory = self.encoders.estimated_memory(&batch)?;
         // An API process cannot know its workers' memory unless it is told.
         if self.role != Role::Api || self.settings.memory.is_some() {
-            self.check_memory(memory)?;
+            self.admission.memory.check(memory)?;
         }
         let (lane, document_count) = (self.lane(&batch, memory), batch.documents.len() as u64);
         let (classes, warnings) = (batch.classes.clone(), batch.warnings.clone());
         let description = to_json(&Description { method: batch.method, classes, document_count, warnings, metadata });
 
         let batch = Arc::new(batch);
-        let head_start = self.start_at_once(id, &batch, lane, memory);
-        let bytes = self.store_batch(id, batch.clone()).await?;
-        if arrived.elapsed() > ORPHAN_AGE / 2 {
-            return Err(Error::internal("storing the batch took so long that it may have been swept away"));
-        }
+        let head_start = self.start_at_once(tenant, id, &batch, lane, memory);
+        let pieces = stored::encode_batch(batch.clone());
+        let files = [self.write_file(NewFile::without_job(tenant, id, BATCH), &pieces).await?];
         // A waiting batch stays in memory if there is room, so that this process need not read it back.
         if head_start.is_none() && self.role != Role::Api {
-            self.cache.offer(id, BATCH, batch.clone(), bytes);
+            self.cache.offer(id, BATCH, batch.clone(), total_bytes(&pieces));
         }
-        drop(batch);
+        drop((batch, pieces, reserved));
 
+        let (lease, accepted) = head_start.unzip();
         let job = NewJob {
             id,
             tenant,
@@ -110,29 +103,29 @@ impl Jobs {
             idempotency_key: idempotency.as_ref().map(|idempotency| idempotency.key.as_str()),
             request_digest: idempotency.as_ref().map(|idempotency| idempotency.digest.as_str()),
             webhook_url: webhook_url.as_ref().map(url::Url::as_str),
-            lease: head_start.as_ref().map(|(lease, _)| lease),
+            lease: lease.as_ref(),
+            files: &files,
         };
         let record = match self.database.insert(&job, self.limits()).await {
             Ok(Some(record)) => record,
-            Ok(None) => {
-                self.discard(id).await;
+            refused => {
+                self.cache.forget(id);
+                // After any other error the database is likely away, and the draft is left to fall due.
+                if refused.as_ref().err().is_none_or(store::Error::is_full) {
+                    self.discard(&files[0]).await;
+                }
+                refused?;
                 return self.replay(tenant, idempotency.as_ref()).await?.ok_or(Error::QueueFull);
             }
-            Err(error) => {
-                // After any other error the row may exist all the same. The sweep for orphans finds out.
-                if error.is_full() {
-                    self.discard(id).await;
-                }
-                return Err(error.into());
-            }
         };
-        match head_start {
-            Some((_, accepted)) => {
+        match accepted {
+            Some(accepted) => {
                 accepted.send(()).ok();
                 metrics::histogram!("relabel_job_wait_seconds").record(0.0);
             }
             None => self.slots.queued(),
         }
+        self.write_receipt(&job).await;
         metrics::counter!("relabel_jobs_submitted_total").increment(1);
         metrics::counter!("relabel_documents_submitted_total").increment(document_count);
         tracing::info!(job = id, tenant, documents = document_count, memory, "job accepted");
@@ -142,36 +135,17 @@ impl Jobs {
     /// With a free slot and nobody waiting, the job is solved while its batch is being synced.
     fn start_at_once(
         &self,
+        tenant: &str,
         id: &str,
         batch: &Arc<Batch>,
         lane: Lane,
         memory: u64,
     ) -> Option<(Lease, oneshot::Sender<()>)> {
-        let slot = self.slots.take_if_drained(lane, memory).filter(|_| !self.closing.is_cancelled())?;
+        let slot = self.slots.take_if_drained(lane, tenant, memory).filter(|_| !self.closing.is_cancelled())?;
         let (lease, (signal, accepted)) = (self.new_lease(), oneshot::channel());
         let head_start = HeadStart { batch: batch.clone(), accepted };
-        self.launch(Attempt::new(id.to_owned(), lease.clone(), 1, memory), slot, Some(head_start));
+        self.launch(Attempt::new(tenant.to_owned(), id.to_owned(), lease.clone(), 1, memory), slot, Some(head_start));
         Some((lease, signal))
-    }
-
-    async fn store_batch(&self, id: &str, batch: Arc<Batch>) -> Result<u64> {
-        let pieces = stored::encode_batch(batch);
-        let bytes = total_bytes(&pieces);
-        self.blobs.check_space(bytes)?;
-        if let Err(error) = self.blobs.put(id, BATCH, &pieces).await {
-            let jobs = self.clone();
-            let id = id.to_owned();
-            self.tasks.spawn(async move { jobs.discard(&id).await });
-            return Err(error.into());
-        }
-        Ok(bytes)
-    }
-
-    async fn discard(&self, id: &str) {
-        self.cache.forget(id);
-        if let Err(error) = self.blobs.remove(id, |_| true).await {
-            tracing::warn!(%error, job = id, "cannot remove a refused batch; the sweep for orphans will");
-        }
     }
 
     async fn replay(&self, tenant: &str, idempotency: Option<&Idempotency>) -> Result<Option<JobRecord>> {
@@ -186,11 +160,6 @@ impl Jobs {
         let documents = batch.documents.len() + batch.source.as_ref().map_or(0, |source| source.labels.len());
         let slow = (batch.options.encoder.is_some() || batch.source.is_some()) && documents > SMALL_SLOW_DOCUMENTS;
         if slow || memory > self.settings.small_memory.as_u64() { Lane::Large } else { Lane::Small }
-    }
-
-    pub(super) fn check_memory(&self, needed: u64) -> Result<()> {
-        let available = self.slots.budget;
-        if needed > available { Err(Error::TooLarge { needed, available }) } else { Ok(()) }
     }
 
     pub(super) fn limits(&self) -> QueueLimits {

@@ -137,7 +137,7 @@ impl Conclusion {
             Self::Failed(_) => Status::Failed,
             Self::Canceled => Status::Canceled,
         };
-        Ending { status, outcome: Some(to_json(self)), announce }
+        Ending { status, outcome: Some(to_json(self)), announce, files: Vec::new() }
     }
 }
 

@@ -138,10 +138,21 @@ impl Blobs {
                 .await
                 .map_err(io::Error::from)?;
         }
-        let mut blobs: Vec<_> = self.objects.list(Some(&self.root.clone().join(job))).try_collect().await?;
-        blobs.retain(|blob| blob.location.filename().is_some_and(&doomed));
-        let paths = stream::iter(blobs).map(|blob| Ok(blob.location)).boxed();
+        let files = self.files(job).await?;
+        let paths: Vec<_> =
+            files.iter().filter(|(name, _)| doomed(name)).map(|(name, _)| self.path(job, name)).collect();
+        let paths = stream::iter(paths).map(Ok).boxed();
         Ok(self.objects.delete_stream(paths).try_for_each(|_| future::ok(())).await?)
+    }
+
+    pub async fn size(&self, job: &str, name: &str) -> Result<u64> {
+        Ok(self.objects.head(&self.path(job, name)).await?.size)
+    }
+
+    /// The name and size of each of a job's blobs.
+    pub async fn files(&self, job: &str) -> Result<Vec<(String, u64)>> {
+        let blobs: Vec<_> = self.objects.list(Some(&self.root.clone().join(job))).try_collect().await?;
+        Ok(blobs.iter().filter_map(|blob| Some((blob.location.filename()?.to_owned(), blob.size))).collect())
     }
 
     /// Every job that has blobs.

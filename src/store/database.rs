@@ -25,6 +25,7 @@ pub(super) struct Dialect {
     /// Unix milliseconds by the database's clock, the only one that all machines share.
     now: &'static str,
     skip_locked: &'static str,
+    for_share: &'static str,
     /// What a parameter's number follows.
     parameter: &'static str,
     /// Makes the transaction the only one that migrates.
@@ -39,6 +40,7 @@ const SQLITE: Dialect = Dialect {
     begin: "BEGIN IMMEDIATE",
     now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
     skip_locked: "",
+    for_share: "",
     // The plus changes no value, but without it SQLite plans the statement anew for each value that is bound.
     parameter: "+$",
     lock_schema: None,
@@ -51,6 +53,7 @@ const POSTGRES: Dialect = Dialect {
     begin: "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'",
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
     skip_locked: "FOR UPDATE SKIP LOCKED",
+    for_share: "FOR SHARE",
     parameter: "$",
     lock_schema: Some("SELECT 1 FROM pg_advisory_xact_lock(hashtext('relabel schema'))"),
     scrub: None,
@@ -133,9 +136,10 @@ impl Database {
         Ok(())
     }
 
-    /// Fills in `{now}`, `{skip_locked}` and `{job}`, the columns of a job. Values are only ever bound.
+    /// Fills in `{now}`, `{skip_locked}`, `{for_share}` and `{job}`, the columns of a job. Values are only ever bound.
     pub(super) fn sql(&self, template: &str) -> Statement {
         let text = template.replace("{now}", self.dialect.now).replace("{skip_locked}", self.dialect.skip_locked);
+        let text = text.replace("{for_share}", self.dialect.for_share);
         sqlx::query(AssertSqlSafe(text.replace('$', self.dialect.parameter).replace("{job}", JOB_COLUMNS)))
     }
 

@@ -13,6 +13,13 @@ pub enum Error {
     Blobs(#[from] object_store::Error),
     #[error("storage: {0}")]
     Io(#[from] io::Error),
+    #[error("the tenant's files would take more than {quota} bytes")]
+    OverQuota { quota: u64 },
+    #[error("the file's job does not exist")]
+    NoJob,
+    /// It took so long that it was given up, or its name is taken.
+    #[error("the file is not a draft of this process")]
+    NoDraft,
     /// The settings name a store that cannot be used.
     #[error("{0}")]
     Unusable(String),
@@ -32,6 +39,11 @@ impl Error {
     /// The blob does not exist, so asking again is of no use.
     pub fn is_missing(&self) -> bool {
         matches!(self, Self::Blobs(object_store::Error::NotFound { .. }))
+    }
+
+    /// The store answered, and would answer the same again.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::OverQuota { .. } | Self::NoJob | Self::NoDraft)
     }
 
     pub(super) fn database_code(&self) -> Option<String> {

@@ -9,7 +9,7 @@ use sqlx::Row;
 use uuid::Uuid;
 
 use super::database::{in_time, milliseconds};
-use super::{Database, Delivery, JobRecord, Lane, Result, Status};
+use super::{Database, Delivery, Draft, JobRecord, Lane, Result, Status};
 
 /// The next job of lane `$1` that has had fewer than `$2` attempts.
 const NEXT_IN_TURN: &str =
@@ -46,14 +46,16 @@ pub struct Ending {
     pub outcome: Option<String>,
     /// Makes the webhook's payload from the finished row.
     pub announce: fn(&JobRecord) -> String,
+    /// Kept if the job ends so.
+    pub files: Vec<Draft>,
 }
 
 impl Database {
-    /// The memory of the job that [`Self::claim`] would take. Unlike a claim, it takes no lock.
-    pub async fn peek(&self, lane: Lane, attempts_below: u32) -> Result<Option<u64>> {
-        let statement =
-            self.sql(&format!("SELECT memory {NEXT_IN_TURN}")).bind(lane.name()).bind(i64::from(attempts_below));
-        self.read(statement).await?.first().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).transpose()
+    /// The tenant and memory of the job that [`Self::claim`] would take. Unlike a claim, it takes no lock.
+    pub async fn peek(&self, lane: Lane, attempts_below: u32) -> Result<Option<(String, u64)>> {
+        let statement = self.sql(&format!("SELECT tenant, memory {NEXT_IN_TURN}"));
+        let rows = self.read(statement.bind(lane.name()).bind(i64::from(attempts_below))).await?;
+        rows.first().map(|row| Ok((row.try_get(0)?, row.try_get::<i64, _>(1)? as u64))).transpose()
     }
 
     /// Starts the next job, and counts the attempt now, since a worker that dies counts nothing.
@@ -105,6 +107,9 @@ impl Database {
         let update = update.bind(id).bind(token).bind(ending.status.name()).bind(&ending.outcome).bind(&event);
         let mut transaction = self.begin().await?;
         let mut finished = JobRecord::first(&in_time(update.fetch_all(&mut *transaction)).await?)?;
+        for draft in ending.files.iter().filter(|_| finished.is_some()) {
+            self.keep_file(&mut transaction, draft).await?;
+        }
         if let Some(record) = finished.as_mut().filter(|record| record.webhook_url.is_some()) {
             let insert = self.sql(
                 "INSERT INTO outbox (event, job, payload, delivery_status, delivery_attempts, due_at)
@@ -117,22 +122,18 @@ impl Database {
         Ok(finished)
     }
 
-    /// Whether the lease has published the job's outcome, or still can.
-    pub async fn may_publish(&self, id: &str, token: &str) -> Result<bool> {
-        let statement =
-            self.sql("SELECT 1 FROM jobs WHERE id = $1 AND lease = $2 AND status IN ('running', 'succeeded')");
-        Ok(!self.read(statement.bind(id).bind(token)).await?.is_empty())
-    }
-
     /// Running jobs whose workers have gone silent.
     pub async fn expired(&self) -> Result<Vec<JobRecord>> {
         let statement = self.sql("SELECT {job} FROM jobs WHERE status = 'running' AND lease_expires_at < {now}");
         self.read(statement).await?.iter().map(JobRecord::read).collect()
     }
 
-    /// Ends the leases of a worker that is known to be dead.
+    /// Ends the leases and abandons the drafts of a process that is known to be dead.
     pub async fn expire_worker(&self, worker: &str) -> Result<()> {
         let statement = self.sql("UPDATE jobs SET lease_expires_at = 0 WHERE status = 'running' AND worker = $1");
+        self.write(statement.bind(worker)).await?;
+        let statement =
+            self.sql("UPDATE files SET erase_at = 0 WHERE erase_at > 0 AND state = 'draft' AND writer = $1");
         self.write(statement.bind(worker)).await.map(drop)
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use super::database::{Statement, milliseconds};
-use super::{Database, JobRecord, Lane, Lease, Result, Status};
+use super::database::{Statement, in_time, milliseconds};
+use super::{Database, Draft, JobRecord, Lane, Lease, Result, Status};
 
 const SELECT_JOBS: &str = "SELECT {job}, delivery_status, delivery_attempts, due_at, last_error
     FROM jobs LEFT JOIN outbox ON event = last_event WHERE tenant = $1 AND status <> 'deleted'";
@@ -44,6 +44,8 @@ pub struct NewJob<'a> {
     pub webhook_url: Option<&'a str>,
     /// With a lease the job is born running, which saves a claim.
     pub lease: Option<&'a Lease>,
+    /// Kept if the job is added.
+    pub files: &'a [Draft],
 }
 
 /// The jobs that wait.
@@ -79,7 +81,13 @@ impl Database {
             .bind(job.lease.map(|lease| lease.token.as_str()))
             .bind(job.lease.map(|lease| lease.worker.as_str()))
             .bind(job.lease.map(|lease| milliseconds(lease.term)));
-        JobRecord::first(&self.write(statement).await?)
+        let mut transaction = self.begin().await?;
+        let record = JobRecord::first(&in_time(statement.fetch_all(&mut *transaction)).await?)?;
+        for draft in job.files.iter().filter(|_| record.is_some()) {
+            self.keep_file(&mut transaction, draft).await?;
+        }
+        in_time(transaction.commit()).await?;
+        Ok(record)
     }
 
     pub async fn has_room(&self, tenant: &str, limits: QueueLimits) -> Result<bool> {
@@ -165,9 +173,15 @@ impl Database {
         ids(&self.read(self.sql("SELECT id FROM jobs WHERE status = 'deleted' LIMIT 1000")).await?)
     }
 
-    /// Removes a marked job's row and events.
+    /// Removes a marked job's row, its events and the record of its files. A draft's stays, as it may yet be written.
     pub async fn remove(&self, id: &str) -> Result<()> {
-        self.write(self.sql("DELETE FROM jobs WHERE id = $1 AND status = 'deleted'").bind(id)).await.map(drop)
+        let job = self.sql("DELETE FROM jobs WHERE id = $1 AND status = 'deleted' RETURNING id").bind(id);
+        let files = self.sql("DELETE FROM files WHERE owner = $1 AND state = 'kept' RETURNING tenant, bytes").bind(id);
+        let mut transaction = self.begin().await?;
+        if !in_time(job.fetch_all(&mut *transaction)).await?.is_empty() {
+            self.forget_files(&mut transaction, files).await?;
+        }
+        in_time(transaction.commit()).await
     }
 
     /// A page of all tenants' job ids, ascending.

@@ -14,12 +14,13 @@ use crate::api::body::JsonBytes;
 use crate::api::extract::{JobPath, Path};
 use crate::api::problem::Problem;
 use crate::api::request_schema::PredictRequest;
+use crate::api::upload::Upload;
 use crate::batch::{self, Limits, ResultRow};
 
-/// Up to this many bytes or scores, the work takes less time than handing it to another thread.
-const BRIEF_WORK: usize = 16 << 10;
-/// Documents times classes. Unlike a job's results, the answer is held in memory whole, and waits for no admission.
+/// Documents times classes. Unlike a job's results, the answer is held in memory whole.
 const MOST_SCORES: u64 = 5_000_000;
+/// A body of up to this many bytes is parsed in less time than it takes to hand it to another thread.
+const BRIEF_BYTES: usize = 4 << 10;
 
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "describes a body that is written without it")]
@@ -45,16 +46,23 @@ pub async fn predict(
     JsonBytes(body): JsonBytes,
 ) -> Result<Response, Problem> {
     let model = service.jobs.model(&tenant, &id).await?;
-    let (expecting, limits) = (model.clone(), service.settings.limits.clone());
-    let documents = run(body.len(), move || read(&body, expecting.expects(), limits)).await??;
-    let results = service.jobs.predict(model, documents).await?;
-    let (size, rows) = (results.probabilities.len(), 0..results.len());
-    let array = run(size, move || Selection::all(Arc::new(results)).json_array(rows)).await?;
-    Ok(json([b"{\"results\":", &array[..], b"}"].concat()))
+    let (documents, memory) = if body.len() <= BRIEF_BYTES {
+        (read(&body, model.expects(), &service.settings.limits)?, service.jobs.reserve(&tenant, 0).await?)
+    } else {
+        let (upload, model) = (Upload::admit(&service, &tenant).await?, model.clone());
+        (upload.run(move |limits| read(&body, model.expects(), limits)).await?, upload.intake.memory.clone())
+    };
+    let results = service.jobs.predict(&memory, model, documents).await?;
+    let (rows, selection) = (0..results.len(), Selection::all(Arc::new(results)));
+    let size = selection.bytes_of(rows.len());
+    memory.grow(2 * size).await?;
+    let write = move || [b"{\"results\":", &selection.json_array(rows)[..], b"}"].concat();
+    let answer = memory.compute_alone(size, write).await?;
+    Ok(json(memory.carry(answer)))
 }
 
-fn read(body: &[u8], expected: &Expected, limits: Limits) -> Result<Documents, batch::Error> {
-    let limits = Limits { scores: limits.scores.min(MOST_SCORES), ..limits };
+fn read(body: &[u8], expected: &Expected, limits: &Limits) -> Result<Documents, batch::Error> {
+    let limits = Limits { scores: limits.scores.min(MOST_SCORES), ..limits.clone() };
     batch::read_for_model(body, expected, &limits).map_err(|mut error| {
         if error.code == "too_many_scores" {
             let most = limits.scores / (expected.classes.len() * expected.black_boxes.len().max(1)) as u64;
@@ -62,8 +70,4 @@ fn read(body: &[u8], expected: &Expected, limits: Limits) -> Result<Documents, b
         }
         error
     })
-}
-
-async fn run<T: Send + 'static>(size: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
-    Ok(if size <= BRIEF_WORK { work() } else { tokio::task::spawn_blocking(work).await? })
 }

@@ -3,8 +3,8 @@
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
 use serde::Deserialize;
-use tokio::task::spawn_blocking;
 use utoipa::{IntoParams, ToSchema};
 
 use super::rows::{Explanation, Selection};
@@ -15,6 +15,8 @@ use crate::api::extract::{JobPath, Path, Query, count, list_items};
 use crate::api::problem::{Code, Problem};
 use crate::batch::{ResultFormat, ResultRow};
 
+/// A report lists a bounded number of words and documents, and is seldom longer.
+const REPORT_BYTES: u64 = 1 << 20;
 const FORMATS: [(&str, ResultFormat); 4] = [
     ("application/json", ResultFormat::Json),
     ("application/x-ndjson", ResultFormat::JsonLines),
@@ -92,6 +94,7 @@ pub async fn list_results(
         top: query.top.map(|top| count("top", Some(top), top, usize::MAX)).transpose()?,
         results,
     };
+    let memory = service.jobs.reserve(&tenant, 0).await?;
     let stream_type = match format {
         ResultFormat::Json => None,
         ResultFormat::JsonLines => Some("application/x-ndjson"),
@@ -102,19 +105,23 @@ pub async fn list_results(
             let detail = "a stream holds every row; `limit`, `cursor` and `explain` need `Accept: application/json`";
             return Err(Code::InvalidParameter.because(detail));
         }
-        return Ok(([(CONTENT_TYPE, media_type)], selection.stream(format)).into_response());
+        return Ok(([(CONTENT_TYPE, media_type)], selection.stream(memory, format).await?).into_response());
     }
 
     let (default, most) = if explain { (20, 100) } else { (1000, 10_000) };
     let (start, limit) = (query.cursor.unwrap_or(0), count("limit", query.limit, default, most)?);
-    let ((rows, next), selection) = spawn_blocking(move || (selection.page(start, limit), selection)).await?;
+    let length = selection.results.len() as u64;
+    let ((rows, next), selection) =
+        memory.compute_alone(length, move || (selection.page(start, limit), selection)).await?;
+    let size = selection.bytes_of(rows.len());
+    memory.grow(2 * size).await?;
     let array = if explain {
         [b"[", &selection.explained(&service.jobs, &tenant, &id, &rows).await?.join(&b',')[..], b"]"].concat()
     } else {
-        spawn_blocking(move || selection.json_array(rows.into_iter())).await?
+        memory.compute_alone(size, move || selection.json_array(rows.into_iter())).await?
     };
     let next = serde_json::json!(next.map(|row| row.to_string()));
-    Ok(json([b"{\"results\":", &array[..], format!(",\"next\":{next}}}").as_bytes()].concat()))
+    Ok(json(memory.carry([b"{\"results\":", &array[..], format!(",\"next\":{next}}}").as_bytes()].concat())))
 }
 
 /// The format that `Accept` ranks highest; JSON where it has no preference.
@@ -144,8 +151,8 @@ fn class(results: &Results, parameter: &str, name: Option<String>) -> Result<Opt
     position.map(|(position, _)| Some(position)).ok_or_else(unknown)
 }
 
-pub fn json(body: Vec<u8>) -> Response {
-    ([(CONTENT_TYPE, "application/json")], body).into_response()
+pub fn json(body: impl Into<Bytes>) -> Response {
+    ([(CONTENT_TYPE, "application/json")], body.into()).into_response()
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -169,7 +176,8 @@ pub async fn get_result(
 ) -> Result<Response, Problem> {
     let results = service.jobs.results(&tenant, &id).await?;
     let selection = Selection::all(results.clone());
-    let row = spawn_blocking(move || row_of(&results, &document)).await?;
+    let (work, core) = (8 * results.len() as u64, service.jobs.reserve(&tenant, 0).await?);
+    let row = core.compute_alone(work, move || row_of(&results, &document)).await?;
     let row = row.ok_or_else(|| Code::DocumentNotFound.because("the job has no document with this id"))?;
     Ok(json(selection.explained(&service.jobs, &tenant, &id, &[row]).await?.concat()))
 }
@@ -193,5 +201,5 @@ pub async fn get_report(
     Path(JobPath { id }): Path<JobPath>,
 ) -> Result<Response, Problem> {
     let report = service.jobs.report(&tenant, &id).await?;
-    Ok(spawn_blocking(move || axum::Json(report).into_response()).await?)
+    Ok(service.jobs.compute(&tenant, REPORT_BYTES, move || axum::Json(report).into_response()).await?)
 }

@@ -12,13 +12,15 @@ use crate::adapt::{Results, WeightedWord};
 use crate::api::problem::Problem;
 use crate::batch::{ResultFormat, RowWriter};
 use crate::features::Content;
-use crate::jobs::Jobs;
+use crate::jobs::{Jobs, Reservation};
 
 /// A chunk of a stream holds about this many values, which is half a megabyte.
 const CHUNK_VALUES: usize = 32_000;
 /// A page is cut short at about this many values, which only many classes reach.
 const PAGE_VALUES: usize = 1_000_000;
 const CHUNKS_AHEAD: usize = 4;
+/// About how much JSON a value takes, beside its name.
+const VALUE_BYTES: usize = 20;
 /// The values of a row beside its scores.
 const FIXED_VALUES: usize = 6;
 
@@ -60,6 +62,13 @@ impl Selection {
         values.div_ceil(scores + FIXED_VALUES)
     }
 
+    /// About how many bytes that many rows take as JSON.
+    pub fn bytes_of(&self, rows: usize) -> u64 {
+        let classes = &self.results.classes;
+        let name = classes.iter().map(String::len).sum::<usize>() / classes.len();
+        (rows * (classes.len().min(self.top.unwrap_or(usize::MAX)) + FIXED_VALUES) * (name + VALUE_BYTES)) as u64
+    }
+
     fn writer(&self, format: ResultFormat) -> RowWriter {
         RowWriter::new(&self.results, format, self.top)
     }
@@ -76,13 +85,15 @@ impl Selection {
         array
     }
 
-    /// Every row. Chunks are written on the blocking pool, a few ahead of the socket and no more.
-    pub fn stream(self, format: ResultFormat) -> Body {
+    /// Every row. Chunks are written a few ahead of the socket and no more.
+    pub async fn stream(self, memory: Reservation, format: ResultFormat) -> Result<Body, Problem> {
         let (length, step) = (self.results.len(), self.rows_in(CHUNK_VALUES));
+        let chunk_bytes = self.bytes_of(step.min(length));
+        memory.grow(chunk_bytes * length.div_ceil(step).min(CHUNKS_AHEAD + 2) as u64).await?;
         let shared = Arc::new((self.writer(format), self));
         let chunks = stream::iter((0..length).step_by(step)).map(move |start| {
-            let shared = shared.clone();
-            tokio::task::spawn_blocking(move || {
+            let (shared, memory) = (shared.clone(), memory.clone());
+            let write = move || {
                 let (writer, selection) = &*shared;
                 let mut chunk = Vec::new();
                 if start == 0 {
@@ -91,9 +102,12 @@ impl Selection {
                 let rows = (start..length.min(start + step)).filter(|&row| selection.keeps(row));
                 writer.rows(&selection.results, rows, &mut chunk);
                 Bytes::from(chunk)
-            })
+            };
+            // A task of its own gives its place up even while the client takes nothing.
+            let writing = tokio::spawn(async move { memory.compute(chunk_bytes, write).await });
+            async { Ok::<_, Problem>(writing.await??) }
         });
-        Body::from_stream(chunks.buffered(CHUNKS_AHEAD))
+        Ok(Body::from_stream(chunks.buffered(CHUNKS_AHEAD)))
     }
 
     /// Each of `rows` as a JSON object with the fields of its [`Explanation`] added.
@@ -109,7 +123,7 @@ impl Selection {
         let mut objects = Vec::with_capacity(rows.len());
         for (&row, content) in rows.iter().zip(contents) {
             let (text, rival) = (text_of(&content), self.results.rival(row));
-            let words = jobs.explain(model.clone(), content, self.results.labels[row], rival).await?;
+            let words = jobs.explain(tenant, model.clone(), content, self.results.labels[row], rival).await?;
             let explanation = Explanation { text, rival: self.results.classes[rival as usize].clone(), words };
             let (mut line, added) = (Vec::new(), serde_json::to_vec(&explanation).expect("plain data serialises"));
             writer.rows(&self.results, std::iter::once(row), &mut line);

@@ -151,9 +151,14 @@ pub async fn rerun_job(
     let jobs = &service.jobs;
     let results = jobs.results(&tenant, &id).await?;
     let verdicts = spawn_blocking(move || verdicts(&results, &body)).await??;
-    let (metadata, batch) = (jobs.get(&tenant, &id).await?.metadata, jobs.batch(&tenant, &id).await?);
+    let (metadata, (batch, memory)) = (jobs.get(&tenant, &id).await?.metadata, jobs.batch(&tenant, &id).await?);
     let batch = spawn_blocking(move || spot_check::taught(Arc::unwrap_or_clone(batch), &verdicts)).await?;
-    let job =
-        enqueue(&service, &tenant, Submission { batch, metadata, webhook_url: None, idempotency: None }, key).await?;
+    let job = enqueue(
+        &service,
+        &tenant,
+        Submission { batch, metadata, webhook_url: None, idempotency: None, memory: Some(memory) },
+        key,
+    )
+    .await?;
     Ok(accepted(&service, &tenant, job, wait).await)
 }

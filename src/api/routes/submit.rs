@@ -46,7 +46,7 @@ use crate::jobs::{Idempotency, Job, Submission};
             description = "The job, if it ended within `Prefer: wait`; with `validate_only`, how the batch was read."),
         (status = 422, description = "The batch is not valid, or the idempotency key was used for another."),
         (status = 429, description = "The queue is full."),
-        (status = 507, description = "The store is full."),
+        (status = 507, description = "The store is full, or the tenant's quota."),
     ),
 )]
 pub async fn submit_job(
@@ -63,16 +63,21 @@ pub async fn submit_job(
     if !validate_only && key.0.is_none() {
         service.jobs.check_room(&tenant).await?;
     }
-    let (read, memory) = upload::read(&service, &headers, &fields, body).await?;
+    let (read, memory) = upload::read(&service, &tenant, &headers, &fields, body).await?;
     if validate_only {
         read.webhook_url.iter().try_for_each(|url| service.jobs.check_webhook(url))?;
         service.jobs.check_encoder(&read.batch)?;
         return Ok(Json(read.reading).into_response());
     }
     let metadata = read.metadata.map(Into::into);
-    let submission = Submission { batch: read.batch, metadata, webhook_url: read.webhook_url, idempotency: None };
+    let submission = Submission {
+        batch: read.batch,
+        metadata,
+        webhook_url: read.webhook_url,
+        idempotency: None,
+        memory: Some(memory),
+    };
     let job = enqueue(&service, &tenant, submission, key).await?;
-    drop(memory);
     Ok(accepted(&service, &tenant, job, wait).await)
 }
 
@@ -89,7 +94,8 @@ pub async fn enqueue(
     IdempotencyKey(key): IdempotencyKey,
 ) -> Result<Job, Problem> {
     if let Some(key) = key {
-        submission = tokio::task::spawn_blocking(|| with_idempotency(submission, key)).await?;
+        let (bytes, core) = (submission.batch.documents.content.bytes() as u64, service.jobs.reserve(tenant, 0).await?);
+        submission = core.compute(bytes, || with_idempotency(submission, key)).await?;
     }
     Ok(service.jobs.submit(tenant, submission).await?)
 }

@@ -32,7 +32,7 @@ async fn finish(jobs: &Jobs, job: Result<Job, Error>) -> Job {
 async fn predict(jobs: &Jobs, job: &Job) -> Result<Results, Error> {
     let (model, body) = (jobs.model(DEFAULT_TENANT, &job.id).await?, json!({"documents": documents(240)[200..]}));
     let documents = read_for_model(body.to_string().as_bytes(), model.expects(), &Limits::default()).unwrap();
-    jobs.predict(model, documents).await
+    jobs.predict(&jobs.reserve("t", 0).await.unwrap(), model, documents).await
 }
 
 #[tokio::test]

@@ -133,9 +133,10 @@ async fn a_job_sent_to_one_process_is_run_by_another_and_read_from_the_first() {
     let expected = adapt::run(&batch("a", 20), &relabel::progress::Unwatched).unwrap();
     assert_eq!(*api.results(TENANT, &id).await.unwrap(), expected.results);
     assert_eq!(*api.report(TENANT, &id).await.unwrap(), expected.report);
-    assert_eq!(*api.batch(TENANT, &id).await.unwrap(), batch("a", 20));
+    assert_eq!(*api.batch(TENANT, &id).await.unwrap().0, batch("a", 20));
     assert_eq!(api.content(TENANT, &id, &[3]).await.unwrap(), [Content::from_texts(["great fine confidential\0 3"])]);
-    let predicted = api.predict(api.model(TENANT, &id).await.unwrap(), batch("b", 2).documents).await.unwrap();
+    let (memory, model) = (api.reserve(TENANT, 0).await.unwrap(), api.model(TENANT, &id).await.unwrap());
+    let predicted = api.predict(&memory, model, batch("b", 2).documents).await.unwrap();
     assert_eq!(predicted.labels, [0, 1]);
 
     assert!(matches!(api.results("another", &id).await, Err(Error::NotFound)));

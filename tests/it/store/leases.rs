@@ -44,8 +44,6 @@ async fn a_worker_that_lost_its_lease_can_change_nothing() {
     database.finish("1", Some(&fresh.token), &ending(Status::Succeeded, "fresh")).await.unwrap().unwrap();
     assert_eq!(database.finish("1", None, &ending(Status::Canceled, "")).await.unwrap(), None);
     assert_eq!(database.job("a", "1").await.unwrap().unwrap().outcome.unwrap(), "fresh");
-    assert!(database.may_publish("1", &fresh.token).await.unwrap());
-    assert!(!database.may_publish("1", &stale.token).await.unwrap());
 }
 
 #[tokio::test]
@@ -53,7 +51,7 @@ async fn a_job_that_needs_more_memory_is_not_overtaken() {
     let (database, _back_end) = open().await;
     add(&database, "1", "a").await;
     database.insert(&NewJob { memory: 1, ..new_job("2", "a") }, ROOMY).await.unwrap();
-    assert_eq!(database.peek(Lane::Small, 9).await.unwrap(), Some(5 << 30));
+    assert_eq!(database.peek(Lane::Small, 9).await.unwrap(), Some(("a".into(), 5 << 30)));
     assert_eq!(database.peek(Lane::Large, 9).await.unwrap(), None);
     assert_eq!(database.claim(Claim { memory: 100, ..ANY }, &Lease::new("w", LONG)).await.unwrap(), None);
 }

@@ -1,6 +1,7 @@
 //! One suite for every back end of the store.
 
 mod blobs;
+mod files;
 mod leases;
 mod queue;
 
@@ -30,6 +31,7 @@ fn new_job<'a>(id: &'a str, tenant: &'a str) -> NewJob<'a> {
         request_digest: None,
         webhook_url: Some("https://example.com/"),
         lease: None,
+        files: &[],
     }
 }
 
@@ -43,5 +45,10 @@ async fn claim(database: &Database, term: Duration) -> Option<(JobRecord, Lease)
 }
 
 fn ending(status: Status, outcome: &str) -> Ending {
-    Ending { status, outcome: Some(outcome.into()), announce: |job| format!("{} {}", job.id, job.status) }
+    Ending {
+        status,
+        outcome: Some(outcome.into()),
+        announce: |job| format!("{} {}", job.id, job.status),
+        files: Vec::new(),
+    }
 }
