@@ -2,7 +2,9 @@
 
 mod auto;
 mod batch;
+mod document_id;
 mod gain_interval;
+mod interpretation;
 mod mda;
 mod memory;
 mod model;
@@ -20,7 +22,9 @@ mod verdicts;
 mod word_weights;
 
 pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocuments};
+pub use document_id::DocumentId;
 pub use gain_interval::gain_interval;
+pub use interpretation::{Interpretation, LoneScore, NonAnswer, ScoreScale};
 pub use mda::TermMass;
 pub use memory::{estimated_memory, memory_for_vectors};
 pub use model::{Expected, Model};

@@ -11,7 +11,7 @@ use super::sample::Sample;
 use super::tpa::Tpa;
 use super::verdicts::Verdicts;
 use super::word_weights::{WordWeights, deciding_words};
-use super::{Documents, EncoderStamp, Error, Results, ScoreKind, WeightedWord};
+use super::{Documents, EncoderStamp, Error, Results, ScoreKind, ScoreScale, WeightedWord};
 use crate::features::{Content, ContentShape, Corpus, Tokenizer};
 use crate::progress::Unwatched;
 
@@ -32,6 +32,11 @@ pub struct Expected {
     pub shape: ContentShape,
     /// Their names, as in [`Documents::black_boxes`].
     pub black_boxes: Vec<String>,
+    /// As in [`super::Interpretation::scales`].
+    #[serde(skip)]
+    pub scales: Vec<Option<ScoreScale>>,
+    #[serde(skip)]
+    pub numbered_labels: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

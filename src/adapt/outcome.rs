@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Model, Report, ScoreKind};
+use super::{Batch, Model, Report, ScoreKind};
 use crate::features::Strings;
 
 pub struct Outcome {
@@ -23,8 +23,8 @@ pub struct Results {
     /// As in [`super::Documents::ids`].
     pub ids: Strings,
     pub labels: Vec<u32>,
-    /// `None` if the documents came without a black box.
-    pub original_labels: Option<Vec<u32>>,
+    /// As in [`super::Documents::original_labels`].
+    pub original_labels: Vec<Option<u32>>,
     /// Documents by classes, in standard layout; rows sum to 1. Where a business rule holds a label in place,
     /// the row still shows what the method believes.
     pub probabilities: Array2<f32>,
@@ -40,7 +40,12 @@ impl Results {
     }
 
     pub fn original_label(&self, row: usize) -> Option<u32> {
-        self.original_labels.as_ref().map(|labels| labels[row])
+        self.original_labels[row]
+    }
+
+    /// False if the documents came without a black box.
+    pub fn has_original_labels(&self) -> bool {
+        self.original_labels.iter().any(Option::is_some)
     }
 
     pub fn changed(&self, row: usize) -> bool {
@@ -70,10 +75,16 @@ pub struct Summary {
     pub mean_confidence: f64,
     /// How the scores were read, whether stated or inferred.
     pub score_kind: Option<ScoreKind>,
+    /// How many documents the classifier gave no answer for. Their `original_label` is null.
+    #[serde(default)]
+    pub unanswered: u64,
+    /// What was guessed in reading the batch, and the parameter that overrides each guess.
+    #[serde(default)]
+    pub guesses: Vec<String>,
 }
 
 impl Summary {
-    pub(super) fn of(results: &Results, score_kind: Option<ScoreKind>) -> Self {
+    pub(super) fn of(results: &Results, batch: &Batch) -> Self {
         let rows = 0..results.len();
         let changed = rows.clone().filter(|&row| results.changed(row)).count();
         let confidence: f64 = rows.map(|row| f64::from(results.confidence(row))).sum();
@@ -82,7 +93,9 @@ impl Summary {
             changed: changed as u64,
             changed_share: share(changed as f64),
             mean_confidence: share(confidence),
-            score_kind,
+            score_kind: batch.score_kind,
+            unanswered: batch.documents.unanswered() as u64,
+            guesses: batch.interpretation.guesses.clone(),
         }
     }
 }

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::sample::class_counts;
 use super::word_weights::{WeightedWord, WordWeights, strongest_words};
-use super::{Results, TermMass};
+use super::{DocumentId, NonAnswer, Results, TermMass};
 
 /// The review list holds this share of the batch, within these bounds.
 const REVIEW_SHARE: f64 = 0.05;
@@ -26,6 +26,9 @@ pub struct Report {
     /// `mda`, `mda-tr`: the expansion mass of a sample of the terms, from the most widespread to the rarest.
     #[serde(default)]
     pub expansion_mass: Vec<TermMass>,
+    /// A few of the things that the classifier gave in place of a class.
+    #[serde(default)]
+    pub non_answers: Vec<NonAnswer>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -68,7 +71,8 @@ impl Step {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ReviewEntry {
     /// The document's id, a string or a number.
-    pub id: serde_json::Value,
+    #[schema(value_type = Value)]
+    pub id: DocumentId,
     pub label: String,
     pub original_label: Option<String>,
     pub confidence: f32,
@@ -76,7 +80,8 @@ pub struct ReviewEntry {
 
 pub(super) fn class_reports(results: &Results, views: &[&WordWeights]) -> Vec<ClassReport> {
     let count = |labels: &[u32]| class_counts(labels, results.classes.len());
-    let (before, after) = (results.original_labels.as_deref().map(count), count(&results.labels));
+    let answered: Vec<_> = results.original_labels.iter().flatten().copied().collect();
+    let (before, after) = (results.has_original_labels().then(|| count(&answered)), count(&results.labels));
     let words = strongest_words(views, results.classes.len());
     (results.classes.iter().zip(words).enumerate())
         .map(|(index, (class, [words_up, words_down]))| ClassReport {
@@ -91,7 +96,8 @@ pub(super) fn class_reports(results: &Results, views: &[&WordWeights]) -> Vec<Cl
 
 pub(super) fn transitions(results: &Results) -> Vec<Transition> {
     let mut counts = BTreeMap::new();
-    for (&from, &to) in results.original_labels.iter().flatten().zip(&results.labels).filter(|(from, to)| from != to) {
+    let pairs = results.original_labels.iter().zip(&results.labels).filter_map(|(&from, &to)| Some((from?, to)));
+    for (from, to) in pairs.filter(|(from, to)| from != to) {
         *counts.entry((from, to)).or_insert(0) += 1;
     }
     let name = |class: u32| results.classes[class as usize].clone();
@@ -115,7 +121,7 @@ pub(super) fn review(results: &Results, known_labels: &[Option<u32>]) -> Vec<Rev
     let name = |class: u32| results.classes[class as usize].clone();
     rows.into_iter()
         .map(|(_, row)| ReviewEntry {
-            id: serde_json::from_str(results.ids.get(row)).expect("ids are kept as JSON"),
+            id: DocumentId::new(results.ids.get(row)),
             label: name(results.labels[row]),
             original_label: results.original_label(row).map(name),
             confidence: results.confidence(row),

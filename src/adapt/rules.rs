@@ -31,7 +31,9 @@ impl Rules {
                 verdicts.probabilities.row_mut(row).fill(0.0);
                 verdicts.probabilities[[row, known as usize]] = 1.0;
                 confirmed += 1;
-            } else if let Some(&original) = sample.original_labels.get(row).filter(|&original| original != label) {
+            } else if let Some(&original) =
+                sample.original_labels.get(row).filter(|&original| sample.answered[row] && original != label)
+            {
                 let confidence = f64::from(verdicts.probabilities[[row, *label as usize]]);
                 if self.protected[original as usize] {
                     (*label, protected) = (original, protected + 1);

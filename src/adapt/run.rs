@@ -57,8 +57,9 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
                 review: report::review(&results, &documents.known_labels),
                 expanded_words: expansion.grown,
                 expansion_mass: expansion.sampled,
+                non_answers: batch.interpretation.non_answers.clone(),
             },
-            summary: Summary::of(&results, batch.score_kind),
+            summary: Summary::of(&results, batch),
             results,
             model: Model { expected, tokenizer, encoder, rules, learned },
             warnings: [batch.warnings.clone(), warnings].concat(),
@@ -98,5 +99,7 @@ fn expected(batch: &Batch) -> Expected {
         score_kind: batch.score_kind,
         shape: batch.documents.content.shape(),
         black_boxes: batch.documents.black_boxes.iter().map(|black_box| black_box.name.clone()).collect(),
+        scales: batch.interpretation.scales.clone(),
+        numbered_labels: batch.interpretation.numbered_labels,
     }
 }

@@ -16,8 +16,9 @@ use crate::progress::{Canceled, Progress};
 pub(super) struct Sample {
     pub(super) corpus: Corpus,
     pub(super) black_boxes: Vec<BlackBox>,
-    /// Empty without a black box.
+    /// Empty without a black box; the first class where it has no answer.
     pub(super) original_labels: Vec<u32>,
+    pub(super) answered: Vec<bool>,
     pub(super) known_labels: Vec<Option<u32>>,
     /// Equal for copies of one content. Among copies, those with a known label come first.
     pub(super) fingerprints: Vec<u64>,
@@ -28,7 +29,7 @@ pub(super) struct Sample {
 impl Sample {
     /// `corpus` holds the content of `documents`, in their order.
     pub(super) fn new(documents: &Documents, corpus: Corpus, progress: &dyn Progress) -> Result<Self, Canceled> {
-        let original_labels = documents.original_labels.as_deref().unwrap_or_default();
+        let original_labels = &documents.original_labels;
         let tie_break = |position: usize| {
             let scores = documents.black_boxes.iter().fold(0, |hash, black_box| {
                 let row = black_box.probabilities.row(position).to_slice().expect("standard layout");
@@ -40,7 +41,11 @@ impl Sample {
             (
                 documents.known_labels[position].unwrap_or(u32::MAX),
                 scores,
-                original_labels.get(position),
+                original_labels[position],
+                documents
+                    .black_boxes
+                    .iter()
+                    .find_map(|black_box| Some(black_box.confidences.as_ref()?[position].to_bits())),
                 text,
                 vector,
                 position,
@@ -57,11 +62,17 @@ impl Sample {
             name: black_box.name.clone(),
             probabilities: select_rows(&black_box.probabilities, &positions),
             labels_only: black_box.labels_only,
+            confidences: black_box
+                .confidences
+                .as_ref()
+                .map(|all| positions.iter().map(|&position| all[position]).collect()),
         };
+        let judged = if documents.black_boxes.is_empty() { &[][..] } else { &positions };
         Ok(Self {
             corpus: corpus.select(&positions),
-            black_boxes: documents.black_boxes.iter().map(reordered).collect(),
-            original_labels: positions.iter().filter_map(|&position| original_labels.get(position).copied()).collect(),
+            black_boxes: documents.black_boxes.iter().map(reordered).map(BlackBox::into_scores).collect(),
+            original_labels: judged.iter().map(|&position| original_labels[position].unwrap_or(0)).collect(),
+            answered: positions.iter().map(|&position| original_labels[position].is_some()).collect(),
             known_labels: positions.iter().map(|&position| documents.known_labels[position]).collect(),
             fingerprints,
             positions,

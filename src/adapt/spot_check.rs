@@ -149,7 +149,7 @@ mod tests {
             classes: ["a", "b", "c"].map(String::from).into(),
             ids: (0..documents).map(|row| row.to_string()).collect(),
             labels: (0..documents).map(|row| u32::from(row < changed)).collect(),
-            original_labels: Some(vec![0; documents]),
+            original_labels: vec![Some(0); documents],
             probabilities: Array2::from_elem((documents, 3), 1.0 / 3.0),
         }
     }

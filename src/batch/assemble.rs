@@ -33,7 +33,17 @@ pub(super) fn batch(collector: Collector, request: &Request, limits: &Limits) ->
         check_list_shape("unlabeled_documents", unlabeled.shape(), shape, "`documents`")?;
     }
     let classes = classes.names().to_vec();
-    let batch = Batch { classes, documents, source, unlabeled, method, options, score_kind, warnings };
+    let batch = Batch {
+        classes,
+        documents,
+        source,
+        unlabeled,
+        method,
+        options,
+        score_kind,
+        interpretation: Default::default(),
+        warnings,
+    };
     options::check_against(&batch)?;
     Ok(batch)
 }
@@ -125,7 +135,12 @@ fn documents(
     for column in &scores.columns {
         let scale = Scale::of(column, stated_kind, classes.len(), |name| meanings.class("", name).ok());
         let probabilities = column.probabilities(scale, meanings, &mut refuse)?;
-        black_boxes.push(BlackBox { name: column.name.clone(), probabilities, labels_only: column.is_labels_only() });
+        black_boxes.push(BlackBox {
+            name: column.name.clone(),
+            probabilities,
+            labels_only: column.is_labels_only(),
+            confidences: None,
+        });
         scales.extend(scale.map(|scale| (column, scale)));
     }
     faults.check()?;
@@ -142,6 +157,8 @@ fn documents(
     for (original, predicted) in original_labels.iter_mut().flatten().zip(predicted) {
         *original = predicted.unwrap_or(*original);
     }
+    let original_labels =
+        original_labels.map_or_else(|| vec![None; places.len()], |labels| labels.into_iter().map(Some).collect());
     let mut kinds = scales.iter().map(|(_, scale)| scale.kind);
     let score_kind = kinds.next().filter(|&first| kinds.all(|kind| kind == first));
     let ids = if ids.is_empty() { positions(places.len()) } else { ids };

@@ -106,18 +106,22 @@ impl Truth {
     }
 
     pub fn evaluate(self, results: &Results) -> Evaluation {
-        let (before, after) =
-            (results.original_labels.as_ref().map(|labels| self.tally(labels)), self.tally(&results.labels));
+        let labels: Vec<_> = results.labels.iter().copied().map(Some).collect();
+        let original = results.has_original_labels().then_some(&results.original_labels[..]);
+        let (before, after) = (original.map(|labels| self.tally(labels)), self.tally(&labels));
         let both = |measure: &dyn Fn(&[Tally]) -> f64| BeforeAndAfter {
             before: before.as_deref().map(measure),
             after: measure(&after),
         };
         let count = self.labels.len();
-        let moves = |from: &[u32], to: &[u32]| {
-            self.labels.iter().filter(|&&(row, class)| from[row] as usize != class && to[row] as usize == class).count()
+        let moves = |from: &[Option<u32>], to: &[Option<u32>]| {
+            self.labels
+                .iter()
+                .filter(|&&(row, class)| from[row] != Some(class as u32) && to[row] == Some(class as u32))
+                .count()
         };
-        let fixed = results.original_labels.as_ref().map(|original| moves(original, &results.labels));
-        let broken = results.original_labels.as_ref().map(|original| moves(&results.labels, original));
+        let fixed = original.map(|original| moves(original, &labels));
+        let broken = original.map(|original| moves(&labels, original));
         let macro_f1 = |tallies: &[Tally]| {
             let present = tallies.iter().filter(|tally| tally.support > 0);
             present.clone().map(Tally::f1).sum::<f64>() / present.count() as f64
@@ -142,12 +146,13 @@ impl Truth {
         }
     }
 
-    fn tally(&self, given: &[u32]) -> Vec<Tally> {
+    fn tally(&self, given: &[Option<u32>]) -> Vec<Tally> {
         let mut tallies = vec![Tally::default(); self.classes.len()];
         for &(row, class) in &self.labels {
             tallies[class].support += 1;
-            tallies[class].right += usize::from(given[row] as usize == class);
-            tallies[given[row] as usize].given += 1;
+            let Some(given) = given[row] else { continue };
+            tallies[class].right += usize::from(given as usize == class);
+            tallies[given as usize].given += 1;
         }
         tallies
     }

@@ -73,11 +73,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     outcome.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     if !arguments.quiet {
         let (count, summary) = (outcome.results.len(), outcome.summary);
-        match outcome.results.original_labels {
-            Some(_) => {
+        match outcome.results.has_original_labels() {
+            true => {
                 eprintln!("Changed {} of {count} labels ({:.1}%).", summary.changed, 100.0 * summary.changed_share)
             }
-            None => eprintln!("Labelled {count} documents."),
+            false => eprintln!("Labelled {count} documents."),
         }
     }
     Ok(())

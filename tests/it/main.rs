@@ -12,3 +12,8 @@ mod server;
 mod source_documents;
 mod store;
 mod stored_formats;
+
+/// Those of a batch in which the black box answered every document.
+fn original_labels(results: &relabel::adapt::Results) -> Vec<u32> {
+    results.original_labels.iter().map(|label| label.unwrap()).collect()
+}

@@ -74,7 +74,7 @@ fn every_variant_labels_documents_that_share_no_telling_word_with_the_source() {
         let outcome = run(&request(method, classes, options.clone()));
         // Without adapting, 15 to 20 would be wrong.
         assert!(mistakes(&outcome, classes) <= 4, "{method} {options}: {}", mistakes(&outcome, classes));
-        assert_eq!(outcome.results.original_labels, None);
+        assert!(!outcome.results.has_original_labels());
     }
 }
 

@@ -98,7 +98,12 @@ pub(in crate::adapt) fn beside<T>(verdicts: &Verdicts, sample: &mut Sample, work
     // The report must tell the two apart.
     sample.black_boxes.iter_mut().filter(|own| own.name.is_empty()).for_each(|own| own.name = "black box".to_owned());
     let probabilities = verdicts.probabilities.clone();
-    sample.black_boxes.push(BlackBox { name: Method::MdaTr.name().to_owned(), probabilities, labels_only: false });
+    sample.black_boxes.push(BlackBox {
+        name: Method::MdaTr.name().to_owned(),
+        probabilities,
+        labels_only: false,
+        confidences: None,
+    });
     if stands_in {
         sample.original_labels.clone_from(&verdicts.labels);
     }

@@ -26,7 +26,7 @@ impl Error {
     }
 }
 
-/// Stands for a document without a known label.
+/// Stands for a document without a label.
 const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +38,17 @@ struct BatchHead {
     warnings: Vec<String>,
     /// Each one's name, and whether it gave labels only.
     black_boxes: Vec<(String, bool)>,
+}
+
+fn write_labels(file: &mut Writer, name: &str, labels: &[Option<u32>]) {
+    if labels.iter().any(Option::is_some) {
+        file.copied(name, &labels.iter().map(|label| label.unwrap_or(UNKNOWN)).collect::<Vec<_>>());
+    }
+}
+
+fn read_labels(file: &Reader, name: &str, count: usize) -> Result<Vec<Option<u32>>, Error> {
+    let labels = file.optional_numbers(name)?.unwrap_or_else(|| vec![UNKNOWN; count]);
+    Ok(labels.into_iter().map(|label| (label != UNKNOWN).then_some(label)).collect())
 }
 
 pub fn encode_batch(batch: Arc<Batch>) -> Vec<Bytes> {
@@ -56,13 +67,8 @@ pub fn encode_batch(batch: Arc<Batch>) -> Vec<Bytes> {
     for index in 0..documents.black_boxes.len() {
         file.matrix(&format!("scores.{index}"), &batch, move |batch| &batch.documents.black_boxes[index].probabilities);
     }
-    if let Some(labels) = &documents.original_labels {
-        file.copied("original_labels", labels);
-    }
-    if documents.known_labels.iter().any(Option::is_some) {
-        let labels: Vec<_> = documents.known_labels.iter().map(|label| label.unwrap_or(UNKNOWN)).collect();
-        file.copied("known_labels", &labels);
-    }
+    write_labels(&mut file, "original_labels", &documents.original_labels);
+    write_labels(&mut file, "known_labels", &documents.known_labels);
     if let Some(source) = &batch.source {
         file.content("source", &batch, |batch| &batch.source.as_ref().expect("just matched").content);
         file.copied("source.labels", &source.labels);
@@ -79,15 +85,15 @@ pub fn decode_batch(bytes: &[u8]) -> Result<Batch, Error> {
     let BatchHead { classes, method, options, score_kind, warnings, black_boxes } = file.json("batch")?;
     let ids = file.strings("ids")?;
     let black_boxes = black_boxes.into_iter().enumerate().map(|(index, (name, labels_only))| {
-        Ok(BlackBox { name, probabilities: file.matrix(&format!("scores.{index}"))?, labels_only })
+        Ok(BlackBox { name, probabilities: file.matrix(&format!("scores.{index}"))?, labels_only, confidences: None })
     });
-    let known_labels = file.optional_numbers("known_labels")?.unwrap_or_else(|| vec![UNKNOWN; ids.len()]);
+    let count = ids.len();
     let documents = Documents {
         ids,
         content: file.content("documents")?.ok_or_else(|| Error::damaged("documents"))?,
         black_boxes: black_boxes.collect::<Result<_, _>>()?,
-        original_labels: file.optional_numbers("original_labels")?,
-        known_labels: known_labels.into_iter().map(|label| (label != UNKNOWN).then_some(label)).collect(),
+        original_labels: read_labels(&file, "original_labels", count)?,
+        known_labels: read_labels(&file, "known_labels", count)?,
     };
     let source = file.content("source")?.map(|content| {
         Ok(SourceDocuments {
@@ -97,7 +103,17 @@ pub fn decode_batch(bytes: &[u8]) -> Result<Batch, Error> {
         })
     });
     let (source, unlabeled) = (source.transpose()?, file.content("unlabeled")?);
-    Ok(Batch { classes, documents, source, unlabeled, method, options, score_kind, warnings })
+    Ok(Batch {
+        classes,
+        documents,
+        source,
+        unlabeled,
+        method,
+        options,
+        score_kind,
+        interpretation: Default::default(),
+        warnings,
+    })
 }
 
 pub fn encode_results(results: Arc<Results>) -> Vec<Bytes> {
@@ -105,20 +121,19 @@ pub fn encode_results(results: Arc<Results>) -> Vec<Bytes> {
     file.json("classes", &results.classes);
     file.strings("ids", &results, |results| &results.ids);
     file.shared("labels", &results, |results| &results.labels);
-    if let Some(labels) = &results.original_labels {
-        file.copied("original_labels", labels);
-    }
+    write_labels(&mut file, "original_labels", &results.original_labels);
     file.matrix("probabilities", &results, |results| &results.probabilities);
     file.finish()
 }
 
 pub fn decode_results(bytes: &[u8]) -> Result<Results, Error> {
     let file = Reader::open(bytes)?;
+    let labels = file.numbers("labels")?;
     Ok(Results {
         classes: file.json("classes")?,
         ids: file.strings("ids")?,
-        labels: file.numbers("labels")?,
-        original_labels: file.optional_numbers("original_labels")?,
+        original_labels: read_labels(&file, "original_labels", labels.len())?,
+        labels,
         probabilities: file.matrix("probabilities")?,
     })
 }

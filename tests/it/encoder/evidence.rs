@@ -39,7 +39,7 @@ fn accuracy(labels: &[u32]) -> f32 {
 }
 
 fn gain(results: &adapt::Results) -> f32 {
-    accuracy(&results.labels) - accuracy(results.original_labels.as_ref().unwrap())
+    accuracy(&results.labels) - accuracy(&crate::original_labels(results))
 }
 
 fn change_vectors(documents: &mut [Value], change: impl Fn(usize, Vec<f32>) -> Vec<f32>) {
@@ -122,7 +122,7 @@ fn vectors_are_heard_under_a_few_captions_and_under_none() {
         let mut documents = documents(600, 16, 4.0, 1.5);
         documents.iter_mut().enumerate().for_each(|(index, document)| document["text"] = caption(index).into());
         let results = run(&documents, "auto").results;
-        assert!(accuracy(&results.labels[..160]) > accuracy(&results.original_labels.unwrap()[..160]) + 10.0);
+        assert!(accuracy(&results.labels[..160]) > accuracy(&crate::original_labels(&results)[..160]) + 10.0);
     }
 }
 

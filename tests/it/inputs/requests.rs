@@ -83,7 +83,7 @@ fn a_source_makes_scores_unnecessary() {
     for batch in ["auto", "mda-tr"].map(|method| request(method).unwrap()) {
         let source = batch.source.unwrap();
         assert_eq!((source.labels, source.domains, batch.unlabeled.unwrap().len()), (vec![1, 0], vec![1, 0], 1));
-        assert_eq!((batch.classes, batch.documents.original_labels), (CLASSES.map(String::from).to_vec(), None));
+        assert_eq!((batch.classes, batch.documents.original_labels), (CLASSES.map(String::from).to_vec(), vec![None]));
     }
     assert_refused(request("mda"), "invalid_option", &["`lambda`"]);
     assert_refused(request("tpa"), "invalid_document", &["`scores` is missing"]);

@@ -160,7 +160,7 @@ fn predicted_beside_scores_is_the_original_label_in_any_letter_case() {
         json!({"predicted": "NEGATIVE", "scores": {"SentimentScore": {"Positive": 0.6, "Negative": 0.4}}, "text": ""});
     let batch = read_json(&json!([document])).unwrap();
     assert_eq!(batch.classes, ["Negative", "Positive"]);
-    assert_eq!(batch.documents.original_labels, Some(vec![0]));
+    assert_eq!(batch.documents.original_labels, [Some(0)]);
     assert_close(probabilities(&batch), [0.4, 0.6]);
 }
 
@@ -215,7 +215,7 @@ fn each_source_has_its_own_form_and_kind() {
     let found: Vec<_> = boxes.iter().map(|black_box| (black_box.name.as_str(), black_box.labels_only)).collect();
     assert_eq!(found, [("margin", false), ("vendor", false), ("z", true)]);
     assert_close(boxes.iter().map(|black_box| black_box.probabilities[[0, 1]]), [0.98201, 0.1, 1.0]);
-    assert_eq!(batch.documents.original_labels, Some(vec![1]));
+    assert_eq!(batch.documents.original_labels, [Some(1)]);
 }
 
 #[test]

@@ -86,8 +86,8 @@ fn batch(name: &str, documents: usize) -> Batch {
         documents: Documents {
             ids: (0..documents).map(|row| row.to_string()).collect(),
             content: Content::from_texts(texts),
-            black_boxes: vec![BlackBox { name: String::new(), probabilities, labels_only: false }],
-            original_labels: Some((0..documents as u32).map(|row| row % 2).collect()),
+            black_boxes: vec![BlackBox { name: String::new(), probabilities, labels_only: false, confidences: None }],
+            original_labels: (0..documents as u32).map(|row| Some(row % 2)).collect(),
             known_labels: vec![None; documents],
         },
         source: None,
@@ -95,6 +95,7 @@ fn batch(name: &str, documents: usize) -> Batch {
         method: Method::Tpa,
         options: Default::default(),
         score_kind: None,
+        interpretation: Default::default(),
         warnings: vec![name.into()],
     }
 }

@@ -20,7 +20,7 @@ fn right(labels: &[u32], documents: &[Value]) -> f64 {
 }
 
 fn gain_on(outcome: &Outcome, documents: &[Value]) -> f64 {
-    right(&outcome.results.labels, documents) - right(outcome.results.original_labels.as_ref().unwrap(), documents)
+    right(&outcome.results.labels, documents) - right(&crate::original_labels(&outcome.results), documents)
 }
 
 fn step<'a>(outcome: &'a Outcome, name: &str) -> &'a Step {
@@ -107,7 +107,7 @@ fn a_black_box_far_better_than_the_words_is_not_harmed() {
     });
     for documents in [as_labels(&expert, false), expert] {
         let outcome = auto(&documents);
-        assert!(accuracy(outcome.results.original_labels.as_ref().unwrap(), COUNT) > 96.0);
+        assert!(accuracy(&crate::original_labels(&outcome.results), COUNT) > 96.0);
         assert!(gain(&outcome, COUNT) > -0.3, "{}", gain(&outcome, COUNT));
     }
 }
@@ -163,7 +163,7 @@ fn a_few_confirmed_labels_mend_a_biased_black_box_for_the_rest() {
 fn confirmed_labels_that_are_no_fair_sample_do_no_harm() {
     let documents = cut_to(4, &skewed());
     let before = auto(&documents);
-    let originals = before.results.original_labels.clone().unwrap();
+    let originals = crate::original_labels(&before.results);
     let of_small_classes = |index: usize, document: &Value| index < 400 && truth(document) != 0;
     let corrections = |index: usize, document: &Value| index < 400 && originals[index] != truth(document);
     for picked in [&of_small_classes as &dyn Fn(usize, &Value) -> bool, &corrections] {

@@ -61,7 +61,7 @@ fn accuracy(labels: &[u32], count: usize) -> f64 {
 }
 
 fn gain(outcome: &Outcome, count: usize) -> f64 {
-    accuracy(&outcome.results.labels, count) - accuracy(outcome.results.original_labels.as_ref().unwrap(), count)
+    accuracy(&outcome.results.labels, count) - accuracy(&crate::original_labels(&outcome.results), count)
 }
 
 fn rewritten(documents: &[Value], rewrite: impl Fn(usize, &str) -> String) -> Vec<Value> {
