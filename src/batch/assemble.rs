@@ -117,7 +117,9 @@ fn documents(
 ) -> Result<(Documents, Option<ScoreKind>), Error> {
     let Targets { places, ids, content, scores, mut predicted, mut known_labels, .. } = targets;
     let (ids, classes) = (ids.into_strings(), meanings.classes.names());
-    limits.check_scores(places.len() as u64 * classes.len() as u64 * scores.columns.len().max(1) as u64)?;
+    let cells = places.len() as u64 * classes.len() as u64 * scores.columns.len().max(1) as u64;
+    limits.check_scores(cells)?;
+    limits.memory.take(cells * size_of::<f32>() as u64)?;
 
     let mut faults = Faults::default();
     let mut refuse =

@@ -109,6 +109,7 @@ impl Collector {
         renames: &[(&str, &'static str)],
         limits: &Limits,
     ) -> Result<(), Error> {
+        limits.memory.take(chunk.tape.memory() as u64)?;
         for (place, node) in chunk.nodes() {
             let list = if let Place::Index(list, _) = place { list } else { bare_list };
             match Fields::of_json(node, if list == List::Documents { renames } else { &[] }) {

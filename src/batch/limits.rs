@@ -1,5 +1,7 @@
 //! How large a batch may be, and the refusal for each way of being larger.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -17,7 +19,44 @@ pub struct Limits {
     pub scores: u64,
     /// JSON lists and objects within one another.
     pub nesting: usize,
+    #[serde(skip)]
+    pub memory: Meter,
 }
+
+/// Is asked before reading takes more memory. By default it grants all.
+#[derive(Clone, Default)]
+pub struct Meter(Option<Arc<dyn Fn(u64) -> bool + Send + Sync>>);
+
+impl Meter {
+    /// `grant` hears how many more bytes are wanted, from any thread, and may block until there is room for them.
+    pub fn new(grant: impl Fn(u64) -> bool + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(grant)))
+    }
+
+    pub(super) fn take(&self, bytes: u64) -> Result<(), Error> {
+        match &self.0 {
+            Some(grant) if bytes > 0 && !grant(bytes) => {
+                Err(Error::body_too_large("there is not enough memory to read the input; split the batch"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Meter {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Meter")
+    }
+}
+
+/// It is no part of the settings that limits are compared by.
+impl PartialEq for Meter {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Meter {}
 
 impl Default for Limits {
     fn default() -> Self {
@@ -28,6 +67,7 @@ impl Default for Limits {
             classes: 2_000,
             scores: 200_000_000,
             nesting: 32,
+            memory: Meter::default(),
         }
     }
 }

@@ -33,7 +33,7 @@ use self::documents::Collector;
 pub use self::error::{ERROR_CODES, Error, ErrorKind};
 use self::feed::List;
 pub use self::format::Format;
-pub use self::limits::Limits;
+pub use self::limits::{Limits, Meter};
 pub use self::request::{QUERY_PARAMETERS, Request};
 pub use self::rows::{ResultFormat, ResultRow, RowWriter};
 pub use self::table::{Columns, Table, write_file};

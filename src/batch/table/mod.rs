@@ -26,6 +26,7 @@ use super::{Error, Format, Limits};
 
 /// Spreadsheets have this many rows, and may save all of them, however few are in use.
 const MOST_BLANK_ROWS: usize = 1 << 20;
+const BLOCK_BYTES: u64 = 256 << 10;
 
 /// A table's own cells, to be written back beside the results.
 #[derive(Debug)]
@@ -59,7 +60,7 @@ pub(super) fn collect(
         if matches!(format, Format::Csv | Format::Tsv) {
             return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits)).map(Origin::Delimited);
         }
-        let file = whole(body)?;
+        let file = whole(body, limits)?;
         let parse = |rows: &mut RowFeed| match format {
             Format::Xlsx => xlsx::parse(file.clone(), choice, rows).map(Origin::Sheet),
             _ => parquet::parse(file.clone(), rows).map(Origin::Parquet),
@@ -71,6 +72,7 @@ pub(super) fn collect(
         })
     };
     let origin = feed::side_by_side(parse, |chunk| {
+        limits.memory.take(chunk.tape.memory() as u64)?;
         chunk.records = reader.add(chunk)?;
         chunks.extend(keep.then(|| chunk.clone()));
         Ok(())
@@ -81,10 +83,14 @@ pub(super) fn collect(
 }
 
 /// Workbooks and Parquet files keep their index at the end, so they cannot be read as they arrive.
-fn whole(mut body: impl Read) -> Result<Bytes, Error> {
+fn whole(mut body: impl Read, limits: &Limits) -> Result<Bytes, Error> {
     let mut bytes = Vec::new();
-    body.read_to_end(&mut bytes)?;
-    Ok(bytes.into())
+    loop {
+        limits.memory.take(BLOCK_BYTES)?;
+        if body.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes)? < BLOCK_BYTES as usize {
+            return Ok(bytes.into());
+        }
+    }
 }
 
 /// Where a parser puts its rows. It holds them to the limits as they are once decoded: in a workbook or a Parquet

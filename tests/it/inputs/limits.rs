@@ -25,7 +25,15 @@ fn endless(start: &str, piece: fn(usize) -> String, format: Format, limits: &Lim
 }
 
 fn small() -> Limits {
-    Limits { body_bytes: 3_000_000, documents: 2_000, document_bytes: 50_000, classes: 20, scores: 10_000, nesting: 8 }
+    Limits {
+        body_bytes: 3_000_000,
+        documents: 2_000,
+        document_bytes: 50_000,
+        classes: 20,
+        scores: 10_000,
+        nesting: 8,
+        ..Limits::default()
+    }
 }
 
 #[test]

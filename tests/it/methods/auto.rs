@@ -195,7 +195,7 @@ fn confidence_is_near_the_accuracy_and_the_review_list_holds_the_errors() {
     let errors = 1.0 - accuracy(&outcome.results.labels, COUNT) / 100.0;
     assert!((1.0 - outcome.summary.mean_confidence - errors).abs() < 0.1, "{errors} {:?}", outcome.summary);
     let review = &outcome.report.review;
-    let wrong = review.iter().filter(|entry| entry.label != CLASSES[entry.id.as_u64().unwrap() as usize % 3]);
+    let wrong = review.iter().filter(|entry| entry.label != CLASSES[entry.id.json().parse::<usize>().unwrap() % 3]);
     assert!(wrong.count() as f64 / review.len() as f64 > 2.0 * errors);
 }
 

@@ -33,6 +33,6 @@ fn a_known_label_is_kept_against_every_other_voice_and_needs_no_review() {
     for method in METHODS {
         let outcome = run(method, &documents, json!({"protected_classes": ["a"]}));
         assert_eq!((outcome.results.labels[0], outcome.results.confidence(0)), (2, 1.0));
-        assert!(outcome.report.review.iter().all(|entry| entry.id != 0));
+        assert!(outcome.report.review.iter().all(|entry| entry.id.json() != "0"));
     }
 }
