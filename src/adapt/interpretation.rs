@@ -35,6 +35,8 @@ pub enum LoneScore {
     Probability,
     /// The score of this class of two, whichever label it comes with.
     OfClass(u32),
+    /// The score of that label against the other class: the label never varies, and is no verdict.
+    OfLabel,
     /// Nothing to do with the classifier.
     Unrelated,
 }
