@@ -1473,6 +1473,18 @@ components:
       - tpa
       - mda
       - mda-tr
+    NonAnswer:
+      type: object
+      description: Something that the classifier gave in place of a class.
+      required:
+      - id
+      - answer
+      properties:
+        id:
+          description: The first document that has it.
+        answer:
+          type: string
+          description: Its first words, which may quote the document.
     Options:
       type: object
       properties:
@@ -1775,6 +1787,11 @@ components:
           items:
             $ref: '#/components/schemas/TermMass'
           description: '`mda`, `mda-tr`: the expansion mass of a sample of the terms, from the most widespread to the rarest.'
+        non_answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/NonAnswer'
+          description: A few of the things that the classifier gave in place of a class.
     ResultPage:
       type: object
       required:
@@ -1951,6 +1968,16 @@ components:
           - $ref: '#/components/schemas/ScoreKind'
             description: How the scores were read, whether stated or inferred.
           - type: 'null'
+        unanswered:
+          type: integer
+          format: int64
+          description: How many documents the classifier gave no answer for. Their `original_label` is null.
+          minimum: 0
+        guesses:
+          type: array
+          items:
+            type: string
+          description: What was guessed in reading the batch, and the parameter that overrides each guess.
     TermMass:
       type: object
       description: How much the denoiser writes one term into documents.
