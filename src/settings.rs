@@ -20,7 +20,10 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use crate::batch::Limits;
+pub use crate::features::encoder::NO_ENCODER;
+use crate::features::encoder::{Precision, Recipe};
 
+const HUGGING_FACE: &str = "https://huggingface.co";
 const DEFAULTS: &str = include_str!("../config/default.toml");
 
 #[derive(Debug, thiserror::Error)]
@@ -148,27 +151,51 @@ pub struct Webhooks {
     pub retry_delays: Vec<Duration>,
 }
 
-/// Not `Debug`: the URL may hold a password.
+/// Not `Debug`: it may hold a password or a token.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Encoders {
     #[serde(deserialize_with = "url")]
     pub hub_url: Url,
+    pub hub_token: Option<String>,
+    pub offline: bool,
     pub cache_dir: Option<PathBuf>,
+    /// Where this user's models are, as the environment says.
+    #[serde(skip)]
+    pub user_cache: Option<PathBuf>,
+    pub default: String,
+    pub for_other_languages: String,
+    pub token_budget: NonZeroUsize,
     pub models: BTreeMap<String, EncoderModel>,
+}
+
+impl Encoders {
+    fn check(&self) -> Result<(), String> {
+        if self.models.contains_key(NO_ENCODER) {
+            return Err(format!("encoders.models.{NO_ENCODER} needs another name, as this one stands for no encoder"));
+        }
+        let defaults = [("default", &self.default), ("for_other_languages", &self.for_other_languages)];
+        match defaults.iter().find(|(_, name)| *name != NO_ENCODER && !self.models.contains_key(*name)) {
+            Some((key, name)) => {
+                Err(format!("encoders.{key} is {name:?}, which is neither in encoders.models nor \"none\""))
+            }
+            None => Ok(()),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "WrittenModel")]
 pub struct EncoderModel {
     pub source: ModelSource,
+    pub recipe: Recipe,
     pub memory: ByteSize,
 }
 
 #[derive(Debug, Clone)]
 pub enum ModelSource {
     Folder(PathBuf),
-    Hub { id: String, revision: String },
+    Hub { id: String, revision: Option<String> },
 }
 
 #[derive(Deserialize)]
@@ -177,6 +204,10 @@ struct WrittenModel {
     folder: Option<PathBuf>,
     hub: Option<String>,
     revision: Option<String>,
+    prefix: Option<String>,
+    max_tokens: Option<usize>,
+    #[serde(default)]
+    precision: Precision,
     memory: Option<ByteSize>,
 }
 
@@ -184,9 +215,13 @@ impl TryFrom<WrittenModel> for EncoderModel {
     type Error = &'static str;
 
     fn try_from(model: WrittenModel) -> Result<Self, Self::Error> {
-        let hub = model.hub.map(|id| ModelSource::Hub { id, revision: model.revision.unwrap_or("main".into()) });
+        let hub = model.hub.map(|id| ModelSource::Hub { id, revision: model.revision });
         let source = model.folder.map(ModelSource::Folder).or(hub).ok_or("an encoder needs a `hub` or a `folder`")?;
-        Ok(Self { source, memory: model.memory.unwrap_or(ByteSize::gib(1)) })
+        if model.max_tokens.is_some_and(|tokens| tokens < 8) {
+            return Err("an encoder's `max_tokens` must be 8 or more, to leave room for the text");
+        }
+        let recipe = Recipe { prefix: model.prefix, max_tokens: model.max_tokens, precision: model.precision };
+        Ok(Self { source, recipe, memory: model.memory.unwrap_or(ByteSize::gib(1)) })
     }
 }
 
@@ -195,7 +230,11 @@ impl Settings {
     pub fn load(file: Option<&Path>, flags: &[(&str, String)]) -> Result<Self, Error> {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Self::layered(file, variables, flags).map_err(|error| Error(error.to_string()))
+        let mut settings = Self::layered(file, variables, flags).map_err(|error| Error(error.to_string()))?;
+        let stated = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = stated.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        settings.encoders.user_cache = cache.map(|cache| cache.join("relabel/models"));
+        Ok(settings)
     }
 
     fn layered(
@@ -203,18 +242,33 @@ impl Settings {
         variables: impl IntoIterator<Item = (String, String)>,
         flags: &[(&str, String)],
     ) -> Result<Self, config::ConfigError> {
-        let mut layers = Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml));
+        let variables: BTreeMap<_, _> = variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+        // Hugging Face's own variables give the defaults of the settings that mean the same.
+        let endpoint = variables.get("HF_ENDPOINT").map_or(HUGGING_FACE, String::as_str).to_owned();
+        let is_set = |value: &String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
+        let (offline, token) =
+            (variables.get("HF_HUB_OFFLINE").is_some_and(is_set), variables.get("HF_TOKEN").cloned());
+        let layers =
+            Config::builder().set_default("encoders.hub_url", &*endpoint)?.set_default("encoders.offline", offline)?;
+        let mut layers = layers.add_source(File::from_str(DEFAULTS, FileFormat::Toml));
         if let Some(file) = file {
             layers = layers.add_source(File::from(file).format(FileFormat::Toml));
         }
         // Other variables share the prefix, such as the RELABEL_PORT that Kubernetes sets for a service.
         let variables = variables.into_iter().filter(|(name, _)| name.contains("__")).collect();
         let environment = Environment::with_prefix("RELABEL").prefix_separator("_").separator("__");
-        layers = layers.add_source(environment.ignore_empty(true).source(Some(variables)));
+        layers = layers.add_source(environment.source(Some(variables)));
         for (key, value) in flags {
             layers = layers.set_override(key, value.as_str())?;
         }
-        layers.build()?.try_deserialize()
+        let mut settings: Self = layers.build()?.try_deserialize()?;
+        let encoders = &mut settings.encoders;
+        encoders.check().map_err(config::ConfigError::Message)?;
+        // That token is for that hub, and must not go to another.
+        if Url::parse(&endpoint).is_ok_and(|endpoint| endpoint.origin() == encoders.hub_url.origin()) {
+            encoders.hub_token = encoders.hub_token.take().or(token);
+        }
+        Ok(settings)
     }
 }
 
@@ -301,10 +355,24 @@ mod tests {
     }
 
     #[test]
+    fn hugging_faces_variables_hold_unless_a_setting_says_otherwise() {
+        let variables = [("HF_ENDPOINT", "https://hub.test"), ("HF_TOKEN", "secret"), ("HF_HUB_OFFLINE", "YES")];
+        let hub = |file| {
+            let encoders = load(file, &variables, &[]).unwrap().encoders;
+            (encoders.hub_url.to_string(), encoders.hub_token, encoders.offline)
+        };
+        assert_eq!(hub(""), ("https://hub.test/".into(), Some("secret".into()), true));
+        let file = "[encoders]\nhub_url = 'https://other.test'\noffline = false";
+        assert_eq!(hub(file), ("https://other.test/".into(), None, false));
+    }
+
+    #[test]
     fn a_mistake_is_named() {
         for (variable, value, named) in [
             ("RELABEL_JOBS__RETENSION", "1d", "retension"),
             ("RELABEL_JOBS__RETENTION", "0s", "jobs.retention"),
+            ("RELABEL_ENCODERS__DEFAULT", "e6", "encoders.default"),
+            ("RELABEL_ENCODERS__MODELS__E5__MAX_TOKENS", "2", "max_tokens"),
             ("RELABEL_JOBS__LEASE", "30", "jobs.lease"),
             ("RELABEL_JOBS__CONCURRENCY", "0", "jobs.concurrency"),
         ] {

@@ -9,6 +9,7 @@ use super::Error;
 use super::classes::Classes;
 use super::error::{quoted, quoted_list, unknown_name};
 use crate::adapt::{Batch, FitOn, Method, Options, StopWords};
+use crate::features::encoder::NO_ENCODER;
 use crate::features::is_stop_word_language;
 
 pub(super) const OPTION_NAMES: [&str; 18] = [
@@ -137,9 +138,10 @@ pub(super) fn check_against(batch: &Batch) -> Result<(), Error> {
             "`unlabeled_documents` are used only by {mda}; leave them out, or put them in `documents` with scores"
         )));
     }
+    let names_encoder = options.encoder.as_ref().is_some_and(|name| name != NO_ENCODER);
     for (name, is_set, applies, methods) in [
         ("class_priors", options.class_priors.is_some(), method == Method::Auto, "auto"),
-        ("encoder", options.encoder.is_some(), method == Method::Auto, "auto"),
+        ("encoder", names_encoder, method == Method::Auto, "auto"),
         ("vocabulary", options.vocabulary.is_some(), method == Method::Tpa, "tpa"),
         ("layers", options.layers.is_some(), denoises_source, mda),
         ("fit_on", options.fit_on.is_some(), denoises_source, mda),
@@ -154,10 +156,10 @@ pub(super) fn check_against(batch: &Batch) -> Result<(), Error> {
     if options.fit_on == Some(FitOn::Unlabeled) && batch.unlabeled.is_none() {
         return Err(invalid("fit_on", "is `unlabeled`, but there are no `unlabeled_documents` (--unlabeled)"));
     }
-    if options.encoder.is_some() && batch.documents.content.texts().is_none() {
+    if names_encoder && batch.documents.content.texts().is_none() {
         return Err(invalid("encoder", "reads each document's `text`, and these have none"));
     }
-    if options.encoder.is_some() && batch.documents.content.vectors.is_some() {
+    if names_encoder && batch.documents.content.vectors.is_some() {
         return Err(invalid("encoder", "makes each document's `vector`, and these have one; leave out one of the two"));
     }
     Ok(())

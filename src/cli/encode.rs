@@ -24,7 +24,7 @@ The documents go to standard output, with all their fields kept.
 
 Examples:
   relabel encode tickets.jsonl > with-vectors.jsonl
-  relabel encode /dev/null --encoder multilingual      only download the model")]
+  relabel encode tickets.jsonl --encoder multilingual > with-vectors.jsonl")]
 pub struct Arguments {
     /// JSON Lines, each with a `text`; - for standard input
     file: PathBuf,

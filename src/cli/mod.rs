@@ -21,6 +21,7 @@ pub use failure::Failure;
 
 const AFTER_HELP: &str = "\
 Examples:
+  relabel encoders install                       once, so that jobs use the meaning of texts too
   relabel adapt tickets.csv -o better.csv        better labels for a file, without a server
   relabel evaluate sample.csv --truth label      how much it helps, on a labelled sample
   relabel serve                                  the API and the review page, on http://127.0.0.1:8080
@@ -44,6 +45,7 @@ enum Command {
     Adapt(adapt::Arguments),
     Evaluate(evaluate::Arguments),
     Encode(encode::Arguments),
+    Encoders(encoders::Arguments),
     Keys(keys::Arguments),
     Completions(completions::Arguments),
 }
@@ -55,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Adapt(arguments) => adapt::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Encode(arguments) => encode::run(arguments),
+        Command::Encoders(arguments) => encoders::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };

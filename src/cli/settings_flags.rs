@@ -18,6 +18,10 @@ pub struct SettingsFlags {
 }
 
 impl SettingsFlags {
+    pub fn names_data_dir(&self) -> bool {
+        self.data_dir.is_some()
+    }
+
     pub fn load(self, other_flags: impl IntoIterator<Item = (&'static str, String)>) -> Result<Settings, Failure> {
         let data_dir = self.data_dir.map(|directory| ("server.data_dir", directory));
         let flags: Vec<_> = other_flags.into_iter().chain(data_dir).collect();

@@ -1,79 +1,112 @@
-//! The configured sentence encoders: fetched when first asked for, kept in memory, and put in front of `adapt`.
+//! The configured sentence encoders: installed, chosen for a batch, kept in memory, and put in front of `adapt`.
 //!
-//! Everything here but [`Encoders::check`] and [`Encoders::estimated_memory`] blocks, and only a batch that names an
-//! encoder touches the disk or the network.
+//! Everything here that takes a [`Progress`] or a [`Model`] blocks. Only what names an encoder touches the network.
 
-mod download;
+mod assignment;
+mod budget;
+mod choice;
+mod error;
+mod hub;
+mod language;
 mod shelf;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
 
-use self::shelf::Shelf;
+pub use self::assignment::{Assignment, Recall};
+use self::assignment::{encode, texts};
+pub use self::budget::Key;
+pub use self::choice::Choice;
+use self::choice::Defaults;
+pub use self::error::Error;
+use self::shelf::{IfMissing, Shelf};
 use crate::adapt::{self, Batch, Documents, Embeddings, EncoderStamp, Model, Outcome, Results};
-use crate::features::encoder::{EncodeError, Encoder};
-use crate::progress::{Canceled, Progress, Unwatched, phase};
-use crate::settings;
+use crate::features::encoder::Encoder;
+use crate::progress::{Progress, Unwatched};
+use crate::settings::{NO_ENCODER, Settings};
 
-/// How much of a job is behind it when its model has arrived, and when its texts are encoded.
-const FETCHED: f32 = 0.1;
-const ENCODED: f32 = 0.95;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("no `encoder` is configured under the name {name:?}; use one of: {known}")]
-    Unknown { name: String, known: String },
-    #[error("the encoder `{name}` is not available: {reason}")]
-    Unavailable { name: String, reason: String },
-    #[error("the encoder `{0}` is no longer the model that this job learned from; restore it, or run the job again")]
-    Replaced(String),
-    #[error(transparent)]
-    Adapt(#[from] adapt::Error),
+pub struct Encoders {
+    shelves: BTreeMap<String, Shelf>,
+    defaults: Defaults,
+    token_budget: usize,
 }
 
-impl From<Canceled> for Error {
-    fn from(canceled: Canceled) -> Self {
-        Self::Adapt(canceled.into())
-    }
+/// Where downloads go, unless the settings name a folder. Models are found in both places.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    UserCache,
+    DataFolder,
 }
-
-pub struct Encoders(BTreeMap<String, Shelf>);
 
 impl Encoders {
-    /// Downloads go to `default_cache_dir`, unless the settings name a folder for them.
-    pub fn new(settings: &settings::Encoders, default_cache_dir: &Path) -> Self {
-        let cache_dir = settings.cache_dir.as_deref().unwrap_or(default_cache_dir);
-        let shelf = |(name, model): (&String, _)| (name.clone(), Shelf::new(name, model, &settings.hub_url, cache_dir));
-        Self(settings.models.iter().map(shelf).collect())
+    pub fn new(settings: &Settings, home: Home) -> Self {
+        let (encoders, in_data_folder) = (&settings.encoders, settings.server.data_dir.join("models"));
+        let mut caches: Vec<PathBuf> = encoders.user_cache.iter().cloned().chain([in_data_folder]).collect();
+        if home == Home::DataFolder {
+            caches.reverse();
+        }
+        let caches = encoders.cache_dir.clone().map_or(caches, |cache| vec![cache]);
+        let shelf = |(name, model): (&String, _)| (name.clone(), Shelf::new(name, model, encoders, &caches));
+        let shelves = encoders.models.iter().map(shelf).collect();
+        Self { shelves, defaults: Defaults::new(encoders), token_budget: encoders.token_budget.get() }
+    }
+
+    /// Downloads a model unless it is there and works, and says where it is.
+    pub fn install(&self, name: &str, progress: &dyn Progress) -> Result<&Path, Error> {
+        self.shelf(name)?.install(progress)
+    }
+
+    /// Where a model is installed, if it is.
+    pub fn folder(&self, name: &str) -> Option<&Path> {
+        self.shelves.get(name)?.folder()
+    }
+
+    /// The names of the models that need no download.
+    pub fn installed(&self) -> Vec<String> {
+        let installed = self.shelves.iter().filter(|(_, shelf)| shelf.is_loaded() || shelf.folder().is_some());
+        installed.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// How many numbers its vectors have, or are likely to.
+    pub fn width(&self, name: &str) -> usize {
+        self.shelves.get(name).map_or(0, Shelf::width)
     }
 
     /// Refuses a batch that names an encoder which is not configured.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
-        batch.options.encoder.iter().try_for_each(|name| self.shelf(name).map(drop))
+        self.shelf_of(&Choice::requested(batch).unwrap_or_default()).map(drop)
     }
 
-    /// Bytes at the peak of [`Self::run`], the model included.
-    pub fn estimated_memory(&self, batch: &Batch) -> Result<u64, Error> {
-        let Some(name) = &batch.options.encoder else { return Ok(adapt::estimated_memory(batch)) };
-        let shelf = self.shelf(name)?;
-        Ok(adapt::estimated_memory(batch) + adapt::memory_for_vectors(batch, shelf.width()) + shelf.memory())
+    /// Whether [`Self::choose`] depends on what is installed.
+    pub fn is_open(&self, batch: &Batch) -> bool {
+        self.defaults.apply_to(batch)
     }
 
-    /// Adapts a batch, with the vectors of its encoder if it names one.
+    pub fn choose(&self, batch: &Batch, installed: &[String]) -> Choice {
+        self.defaults.choose(batch, |name| installed.iter().any(|installed| installed == name))
+    }
+
+    /// Bytes at the peak of a job: its own, and its model's, which all jobs share.
+    pub fn estimated_memory(&self, batch: &Batch, choice: &Choice) -> Result<(u64, u64), Error> {
+        let words = adapt::estimated_memory(batch);
+        let with = |shelf: &Shelf| (words + adapt::memory_for_vectors(batch, shelf.width()), shelf.memory());
+        Ok(self.shelf_of(choice)?.map_or((words, 0), with))
+    }
+
+    pub fn assign<'a>(&'a self, choice: &'a Choice, recall: &'a Recall<'a>) -> Result<Assignment<'a>, Error> {
+        Ok(Assignment { choice, shelf: self.shelf_of(choice)?, token_budget: self.token_budget, recall })
+    }
+
+    /// Adapts a batch with the encoder that it gets on this machine, and without stored vectors.
     pub fn run(&self, batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
-        let Some(name) = &batch.options.encoder else { return Ok(adapt::run(batch, progress)?) };
-        let encoder = self.shelf(name)?.load(&Part { whole: progress, from: 0.0, to: FETCHED })?;
-        let encoding = Part { whole: progress, from: FETCHED, to: ENCODED };
-        let vectors = encode(name, encoder, &texts(&batch.documents), &encoding)?;
-        let embeddings = Embeddings { encoder: EncoderStamp { name: name.clone(), digest: encoder.digest() }, vectors };
-        Ok(adapt::run_with(batch, Some(embeddings), &Part { whole: progress, from: ENCODED, to: 1.0 })?)
+        self.assign(&self.choose(batch, &self.installed()), &|_, _, _| ())?.run(batch, progress)
     }
 
     /// A row for each text.
     pub fn encode(&self, name: &str, texts: &[&str], progress: &dyn Progress) -> Result<Array2<f32>, Error> {
-        encode(name, self.shelf(name)?.load(progress)?, texts, progress)
+        encode(name, self.shelf(name)?.load(IfMissing::Download, progress)?, texts, progress)
     }
 
     /// Makes sure that [`Self::predict`] will not have to wait for a download or a file.
@@ -81,55 +114,31 @@ impl Encoders {
         model.encoder().into_iter().try_for_each(|stamp| self.stamped(stamp).map(drop))
     }
 
-    /// Labels documents, with the very encoder that the model learned from if there was one.
+    /// The documents' vectors, from the very encoder that a model learned from.
+    pub fn embed(&self, stamp: &EncoderStamp, documents: &Documents) -> Result<Embeddings, Error> {
+        let vectors = encode(&stamp.name, self.stamped(stamp)?, &texts(documents), &Unwatched)?;
+        Ok(Embeddings { encoder: stamp.clone(), vectors })
+    }
+
     pub fn predict(&self, model: &Model, mut documents: Documents) -> Result<Results, Error> {
         if let Some(stamp) = model.encoder() {
-            documents.content.vectors =
-                Some(encode(&stamp.name, self.stamped(stamp)?, &texts(&documents), &Unwatched)?);
+            documents.content.vectors = Some(self.embed(stamp, &documents)?.vectors);
         }
         Ok(model.predict(&documents)?)
     }
 
     fn stamped(&self, stamp: &EncoderStamp) -> Result<&Encoder, Error> {
-        let replaced = || Error::Replaced(stamp.name.clone());
-        let encoder = self.0.get(&stamp.name).ok_or_else(replaced)?.load(&Unwatched)?;
-        if encoder.digest() == stamp.digest { Ok(encoder) } else { Err(replaced()) }
+        self.shelves.get(&stamp.name).ok_or_else(|| Error::Replaced(stamp.name.clone()))?.load_as(stamp.digest)
+    }
+
+    fn shelf_of(&self, choice: &Choice) -> Result<Option<&Shelf>, Error> {
+        choice.encoder.as_deref().map(|name| self.shelf(name)).transpose()
     }
 
     fn shelf(&self, name: &str) -> Result<&Shelf, Error> {
-        self.0.get(name).ok_or_else(|| Error::Unknown {
+        self.shelves.get(name).ok_or_else(|| Error::Unknown {
             name: name.chars().take(80).collect(),
-            known: self.0.keys().map(String::as_str).collect::<Vec<_>>().join(", "),
+            known: self.shelves.keys().map(String::as_str).chain([NO_ENCODER]).collect::<Vec<_>>().join(", "),
         })
-    }
-}
-
-fn texts(documents: &Documents) -> Vec<&str> {
-    documents.content.texts().expect("only texts may name an encoder").iter().collect()
-}
-
-fn encode(name: &str, encoder: &Encoder, texts: &[&str], progress: &dyn Progress) -> Result<Array2<f32>, Error> {
-    const STEP: &str = "encoding";
-    let encoded = phase(progress, STEP, 0.0, || encoder.encode(texts, progress, |done| progress.step(STEP, done)));
-    encoded.map_err(|error| match error {
-        EncodeError::Canceled(canceled) => canceled.into(),
-        error => Error::Unavailable { name: name.to_owned(), reason: error.to_string() },
-    })
-}
-
-/// A stretch of a job, which reports its own fractions from 0 to 1.
-struct Part<'a> {
-    whole: &'a dyn Progress,
-    from: f32,
-    to: f32,
-}
-
-impl Progress for Part<'_> {
-    fn step(&self, name: &'static str, fraction: f32) {
-        self.whole.step(name, self.from + fraction * (self.to - self.from));
-    }
-
-    fn is_canceled(&self) -> bool {
-        self.whole.is_canceled()
     }
 }

@@ -18,6 +18,7 @@ use super::view::{Conclusion, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked};
 use crate::adapt::Batch;
 use crate::batch::stored;
+use crate::encoders::Choice;
 use crate::progress::Progress;
 use crate::store::{self, Draft, JobRecord, Lease, NewFile};
 
@@ -32,6 +33,7 @@ pub(super) struct Attempt {
     /// From 1.
     pub number: u32,
     memory: u64,
+    choice: Choice,
     stopped: AtomicBool,
     /// False during a head start, while the job has no row.
     is_accepted: AtomicBool,
@@ -50,9 +52,9 @@ pub(super) struct HeadStart {
 }
 
 impl Attempt {
-    pub fn new(tenant: String, job: String, lease: Lease, number: u32, memory: u64) -> Self {
+    pub fn new(tenant: String, job: String, lease: Lease, number: u32, memory: u64, choice: Choice) -> Self {
         let (stopped, is_accepted, drafts, progress, over) = Default::default();
-        Self { tenant, job, lease, number, memory, stopped, is_accepted, drafts, progress, over }
+        Self { tenant, job, lease, number, memory, choice, stopped, is_accepted, drafts, progress, over }
     }
 
     pub fn stop(&self) {
@@ -160,7 +162,8 @@ impl Jobs {
         };
         let (jobs, progress) = (self.clone(), attempt.clone());
         let solve = move || {
-            let outcome = (jobs.solver)(&jobs.encoders, &batch, &*progress)?;
+            let choice = Choice::requested(&batch).unwrap_or_else(|| progress.choice.clone());
+            let outcome = (jobs.solver)(&jobs.encoders.assign(&choice, &|_, _, _| ())?, &batch, &*progress)?;
             drop(batch);
             progress.step("saving", 1.0);
             Ok::<_, Error>(Encoded::new(outcome))

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::attempt::Attempt;
+use super::view::{Description, from_json};
 use super::{Jobs, POLL, locked};
 use crate::store::{self, Claim, Lane, Lease};
 
@@ -40,7 +41,8 @@ impl Jobs {
                 let waited = job.started_at.unwrap_or_default().duration_since(job.created_at);
                 metrics::histogram!("relabel_job_wait_seconds").record(waited.as_secs_f64());
             }
-            self.launch(Attempt::new(job.tenant, job.id, lease, job.attempts, job.memory), slot, None);
+            let choice = from_json(&job.description).map(|job: Description| job.choice).unwrap_or_default();
+            self.launch(Attempt::new(job.tenant, job.id, lease, job.attempts, job.memory, choice), slot, None);
         }
         Ok(())
     }

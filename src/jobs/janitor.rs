@@ -28,6 +28,10 @@ impl Jobs {
         repeat("renew the drafts", RENEW_DRAFTS_EVERY, || self.renew_drafts()).await;
     }
 
+    pub(super) async fn keep_telling_encoders(self) {
+        repeat("tell which encoders are installed", self.settings.lease / 3, || self.tell_installed_encoders()).await;
+    }
+
     pub(super) async fn count_older_files(self) {
         while let Err(error) = self.record_older_files().await {
             tracing::warn!(%error, "cannot count the files of earlier jobs");

@@ -6,6 +6,7 @@
 mod admission;
 mod attempt;
 mod cache;
+mod choice;
 mod control;
 mod dispatch;
 mod error;
@@ -40,7 +41,7 @@ use self::slots::Slots;
 pub use self::submit::{Idempotency, Submission};
 pub use self::view::{Event, EventType, Failure, Job, JobPage, JobProgress, Webhook};
 use crate::adapt::{Batch, Outcome};
-use crate::encoders::{self, Encoders};
+use crate::encoders::{self, Assignment, Encoders, Home};
 use crate::progress::Progress;
 use crate::settings::{self, Role, Settings};
 use crate::store::{Blobs, Database, FileKey, Presence};
@@ -56,7 +57,7 @@ const READY_WITHIN: Duration = Duration::from_secs(2);
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What a worker does with a batch.
-pub type Solver = dyn Fn(&Encoders, &Batch, &dyn Progress) -> Result<Outcome, encoders::Error> + Send + Sync;
+pub type Solver = dyn Fn(&Assignment, &Batch, &dyn Progress) -> Result<Outcome, encoders::Error> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Jobs(Arc<Shared>);
@@ -100,7 +101,7 @@ impl std::ops::Deref for Jobs {
 impl Jobs {
     /// Opens the store. Nothing runs until [`Self::start`].
     pub async fn open(settings: &Settings) -> Result<Self> {
-        Self::open_with(settings, Box::new(Encoders::run)).await
+        Self::open_with(settings, Box::new(|assignment, batch, progress| assignment.run(batch, progress))).await
     }
 
     pub async fn open_with(settings: &Settings, solver: Box<Solver>) -> Result<Self> {
@@ -115,7 +116,7 @@ impl Jobs {
             presence: Presence::announce(&settings.server.data_dir).map_err(Error::Open)?,
             keys: Keys::new(database.clone()),
             webhooks: webhooks::Sender::new(&settings.webhooks),
-            encoders: Encoders::new(&settings.encoders, &settings.server.data_dir.join("models")),
+            encoders: Encoders::new(settings, Home::DataFolder),
             solver,
             slots: Slots::new(&settings.jobs, admission.memory.clone()),
             admission,
@@ -138,6 +139,7 @@ impl Jobs {
         self.until_closing(self.clone().keep_drafts_alive());
         self.until_closing(self.clone().count_older_files());
         if self.role != Role::Api {
+            self.until_closing(self.clone().keep_telling_encoders());
             self.tasks.spawn(self.clone().dispatch());
             self.tasks.spawn(self.clone().send_webhooks());
         }

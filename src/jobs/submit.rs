@@ -13,6 +13,7 @@ use super::view::{Description, to_json};
 use super::{Error, Job, Jobs, Reservation, Result};
 use crate::adapt::Batch;
 use crate::batch::stored;
+use crate::encoders::Choice;
 use crate::settings::Role;
 use crate::store::{self, JobRecord, Lane, Lease, NewFile, NewJob, QueueLimits};
 
@@ -74,17 +75,15 @@ impl Jobs {
             return Ok(earlier);
         }
         let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
-        let memory = self.encoders.estimated_memory(&batch)?;
-        // An API process cannot know its workers' memory unless it is told.
-        if self.role != Role::Api || self.settings.memory.is_some() {
-            self.admission.memory.check(memory)?;
-        }
-        let (lane, document_count) = (self.lane(&batch, memory), batch.documents.len() as u64);
-        let (classes, warnings) = (batch.classes.clone(), batch.warnings.clone());
-        let description = to_json(&Description { method: batch.method, classes, document_count, warnings, metadata });
-
         let batch = Arc::new(batch);
-        let head_start = self.start_at_once(tenant, id, &batch, lane, memory);
+        let choice = self.choose_encoder(tenant, &batch).await?;
+        let (own_memory, model_memory) = self.encoders.estimated_memory(&batch, &choice)?;
+        let memory = own_memory + model_memory;
+        self.check_workers_memory(memory)?;
+        let (lane, document_count) = (self.lane(&batch, &choice, own_memory), batch.documents.len() as u64);
+        let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
+        let (method, classes, warnings) = (batch.method, batch.classes.clone(), batch.warnings.clone());
+        let description = to_json(&Description { method, classes, document_count, warnings, metadata, choice });
         let pieces = stored::encode_batch(batch.clone());
         let files = [self.write_file(NewFile::without_job(tenant, id, BATCH), &pieces).await?];
         // A waiting batch stays in memory if there is room, so that this process need not read it back.
@@ -138,13 +137,18 @@ impl Jobs {
         tenant: &str,
         id: &str,
         batch: &Arc<Batch>,
+        choice: &Choice,
         lane: Lane,
         memory: u64,
     ) -> Option<(Lease, oneshot::Sender<()>)> {
         let slot = self.slots.take_if_drained(lane, tenant, memory).filter(|_| !self.closing.is_cancelled())?;
         let (lease, (signal, accepted)) = (self.new_lease(), oneshot::channel());
         let head_start = HeadStart { batch: batch.clone(), accepted };
-        self.launch(Attempt::new(tenant.to_owned(), id.to_owned(), lease.clone(), 1, memory), slot, Some(head_start));
+        self.launch(
+            Attempt::new(tenant.to_owned(), id.to_owned(), lease.clone(), 1, memory, choice.clone()),
+            slot,
+            Some(head_start),
+        );
         Some((lease, signal))
     }
 
@@ -156,10 +160,19 @@ impl Jobs {
         }
     }
 
-    fn lane(&self, batch: &Batch, memory: u64) -> Lane {
+    fn lane(&self, batch: &Batch, choice: &Choice, memory: u64) -> Lane {
         let documents = batch.documents.len() + batch.source.as_ref().map_or(0, |source| source.labels.len());
-        let slow = (batch.options.encoder.is_some() || batch.source.is_some()) && documents > SMALL_SLOW_DOCUMENTS;
+        let slow = (choice.encoder.is_some() || batch.source.is_some()) && documents > SMALL_SLOW_DOCUMENTS;
         if slow || memory > self.settings.small_memory.as_u64() { Lane::Large } else { Lane::Small }
+    }
+
+    /// An API process cannot know its workers' memory unless it is told.
+    pub(super) fn check_workers_memory(&self, needed: u64) -> Result<()> {
+        if self.role != Role::Api || self.settings.memory.is_some() {
+            self.admission.memory.check(needed)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn limits(&self) -> QueueLimits {

@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 use super::outputs::Layout;
 use super::{DeliveryStatus, Error, Result, Status};
 use crate::adapt::{Method, Summary};
+use crate::encoders::Choice;
 use crate::store::{Ending, JobRecord};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -119,6 +120,8 @@ pub(super) struct Description {
     pub document_count: u64,
     pub warnings: Vec<String>,
     pub metadata: Option<Value>,
+    #[serde(default)]
+    pub choice: Choice,
 }
 
 /// How a job ended.

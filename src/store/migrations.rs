@@ -5,7 +5,11 @@ use uuid::Uuid;
 
 use super::{Database, Error, Result};
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_jobs.sql"), include_str!("migrations/002_files.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_jobs.sql"),
+    include_str!("migrations/002_files.sql"),
+    include_str!("migrations/003_encoders.sql"),
+];
 
 impl Database {
     /// Applies what is missing in one transaction, so any number of processes may start together.

@@ -14,6 +14,7 @@ mod outbox;
 mod presence;
 mod queue;
 mod record;
+mod worker_encoders;
 
 pub use api_keys::KeyRecord;
 pub use blobs::Blobs;

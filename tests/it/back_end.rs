@@ -15,7 +15,7 @@ pub struct BackEnd {
 impl BackEnd {
     pub fn local() -> Self {
         let folder = TempDir::with_prefix("relabel 100%41?").unwrap();
-        let mut settings = Settings::default();
+        let mut settings = crate::defaults::settings();
         settings.server.data_dir = folder.path().into();
         Self { settings, folder }
     }

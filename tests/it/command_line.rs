@@ -1,9 +1,9 @@
 //! What every subcommand shares: help, completions and exit codes.
 
-use std::process::{Command, Output};
+use std::process::Output;
 
 fn relabel(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_relabel")).args(arguments).output().unwrap()
+    crate::defaults::relabel().args(arguments).output().unwrap()
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod api;
 mod back_end;
 mod command_line;
+mod defaults;
 mod encoder;
 mod inputs;
 mod job_life;

@@ -31,7 +31,7 @@ impl TestServer {
     }
 
     async fn start_in(directory: TempDir, adjust: impl FnOnce(&mut Settings)) -> Self {
-        let mut settings = Settings::default();
+        let mut settings = crate::defaults::settings();
         settings.server.listen = "127.0.0.1:0".parse().unwrap();
         settings.server.data_dir = directory.path().into();
         adjust(&mut settings);

@@ -2,58 +2,62 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis, s};
-use rten_simd::SimdUnaryOp;
-use rten_vecmath::Gelu;
+use ndarray::Array2;
+use rayon::prelude::*;
 use safetensors::{Dtype, SafeTensors};
 
+use super::attention::Attention;
 use super::files::{Architecture, Config, InvalidModel, ModelFile, Pooling};
-use super::layers::{Attention, LayerNorm, Linear};
+use super::lanes::{LANES, Lanes};
+use super::linear::{Input, Linear, Precision, Then};
+use super::norm::LayerNorm;
 use crate::progress::{Canceled, Progress};
 
 pub(super) struct Bert {
-    /// The weights' file is kept for its table of tokens, which is most of it and so is not copied out.
-    file: Vec<u8>,
-    token_table: Range<usize>,
+    token_table: Vec<f32>,
     /// What is added to the token at each position.
     positions: Vec<f32>,
     norm: LayerNorm,
     layers: Vec<Layer>,
     width: usize,
-    inner_width: usize,
     heads: usize,
     pooling: Pooling,
 }
 
 struct Layer {
-    query_key_value: Linear,
+    query_key_value: [Linear; 3],
     attended: Linear,
     attention_norm: LayerNorm,
-    expand: Linear,
-    contract: Linear,
+    /// The feed-forward network, out and back, in slices no wider than the model, which stay in the processor's cache.
+    feed_forward: Vec<[Linear; 2]>,
     output_norm: LayerNorm,
 }
 
+/// The memory that a forward pass works in, which the next can use again.
+#[derive(Default)]
+pub(super) struct Workspace {
+    hidden: Vec<Lanes>,
+    projected: [Vec<Lanes>; 3],
+    inputs: [Input; 2],
+}
+
 impl Bert {
-    pub(super) fn new(architecture: &Architecture, file: Vec<u8>) -> Result<Self, InvalidModel> {
+    pub(super) fn new(architecture: &Architecture, file: &[u8], precision: Precision) -> Result<Self, InvalidModel> {
         let (config, width) = (&architecture.config, architecture.config.hidden_size);
-        let tensors = SafeTensors::deserialize(&file).map_err(|error| ModelFile::Weights.invalid(error))?;
-        let weights = Weights { tensors, config };
-        let table = |name: &str, rows| weights.bytes(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
-        let tokens = table("word", config.vocab_size)?;
-        let start = tokens.as_ptr().addr() - file.as_ptr().addr();
-        let first_segment = floats(table("token_type", config.type_vocab_size)?).take(width).cycle();
-        let positions = floats(table("position", config.max_position_embeddings)?).zip(first_segment);
+        let tensors = SafeTensors::deserialize(file).map_err(|error| ModelFile::Weights.invalid(error))?;
+        let weights = Weights { tensors, config, precision };
+        let table = |name: &str, rows| weights.floats(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
+        let first_segment = table("token_type", config.type_vocab_size)?.into_iter().take(width).cycle();
+        let positions = table("position", config.max_position_embeddings)?.into_iter().zip(first_segment);
+        let layers: Vec<_> = (0..config.num_hidden_layers).into_par_iter().map(|index| weights.layer(index)).collect();
         Ok(Self {
-            token_table: start..start + tokens.len(),
+            token_table: table("word", config.vocab_size)?,
             positions: positions.map(|(position, segment)| position + segment).collect(),
             norm: weights.norm("embeddings")?,
-            layers: (0..config.num_hidden_layers).map(|index| weights.layer(index)).collect::<Result<_, _>>()?,
+            layers: layers.into_iter().collect::<Result<_, _>>()?,
             width,
-            inner_width: config.intermediate_size,
             heads: config.num_attention_heads,
             pooling: architecture.pooling,
-            file,
         })
     }
 
@@ -62,102 +66,141 @@ impl Bert {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        2 * self.file.len() - self.token_table.len()
+        let linear = self.layers.iter().flat_map(|layer| {
+            layer.query_key_value.iter().chain([&layer.attended]).chain(layer.feed_forward.as_flattened())
+        });
+        4 * (self.token_table.len() + self.positions.len()) + linear.map(Linear::bytes).sum::<usize>()
     }
 
-    /// A unit vector for each sequence of tokens, and zero for an empty one.
-    pub(super) fn embed(&self, sequences: &[&[u32]], progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
-        let (width, table) = (self.width, &self.file[self.token_table.clone()]);
-        let (mut hidden, mut spans) = (Vec::new(), Vec::new());
-        for (row, sequence) in sequences.iter().enumerate().filter(|(_, sequence)| !sequence.is_empty()) {
-            let start = hidden.len();
-            for (&token, position) in sequence.iter().zip(self.positions.chunks_exact(width)) {
-                hidden.extend(floats(&table[4 * width * token as usize..]).zip(position).map(|(a, b)| a + b));
-            }
-            spans.push((row, start..hidden.len()));
-        }
-        self.norm.apply(&mut hidden);
-
-        let tokens = hidden.len() / width;
-        let (mut wide, mut attended) = (vec![0.0; tokens * self.inner_width.max(3 * width)], vec![0.0; hidden.len()]);
-        let mut attention = Attention::new(width, self.heads);
+    /// A unit vector for each sequence of tokens, none of which is empty.
+    pub(super) fn embed(
+        &self,
+        sequences: &[&[u32]],
+        workspace: &mut Workspace,
+        progress: &dyn Progress,
+    ) -> Result<Array2<f32>, Canceled> {
+        let (width, Workspace { hidden, projected, inputs: [input, inner] }) = (self.width, workspace);
+        let texts = self.look_up(sequences, hidden);
+        projected.iter_mut().for_each(|matrix| matrix.resize(hidden.len(), Lanes::default()));
+        let mut attention = Attention::new(width, self.heads, &texts);
         for layer in &self.layers {
             progress.checkpoint()?;
-            let projected = &mut wide[..3 * hidden.len()];
-            layer.query_key_value.apply(&hidden, projected);
-            for (_, span) in &spans {
-                attention.apply(&projected[3 * span.start..3 * span.end], &mut attended[span.clone()]);
+            layer.query_key_value[0].read(hidden, input);
+            for (projection, output) in layer.query_key_value.iter().zip(&mut *projected) {
+                projection.apply(input, Then::Store, output);
             }
-            layer.attended.add_to(&attended, &mut hidden);
-            layer.attention_norm.apply(&mut hidden);
+            let [queries, keys, values] = projected;
+            attention.apply(queries, keys, values);
+            layer.attended.read(queries, input);
+            layer.attended.apply(input, Then::Add, hidden);
+            layer.attention_norm.apply(hidden);
 
-            let expanded = &mut wide[..tokens * self.inner_width];
-            layer.expand.apply(&hidden, expanded);
-            Gelu {}.map_mut(expanded);
-            layer.contract.add_to(expanded, &mut hidden);
-            layer.output_norm.apply(&mut hidden);
+            layer.feed_forward[0][0].read(hidden, input);
+            for [expand, contract] in &layer.feed_forward {
+                let expanded = &mut queries[..hidden.len() / width * expand.outputs()];
+                expand.apply(input, Then::Gelu, expanded);
+                contract.read(expanded, inner);
+                contract.apply(inner, Then::Add, hidden);
+            }
+            layer.output_norm.apply(hidden);
         }
-
-        let mut vectors = Array2::zeros((sequences.len(), width));
-        for (row, span) in spans {
-            let tokens = ArrayView2::from_shape((span.len() / width, width), &hidden[span]).expect("whole rows");
-            let pooled = match self.pooling {
-                Pooling::Mean => tokens.sum_axis(Axis(0)),
-                Pooling::FirstToken => tokens.slice(s![0, ..]).to_owned(),
-            };
-            let length = pooled.iter().map(|number| number * number).sum::<f32>().sqrt();
-            vectors.row_mut(row).assign(&(pooled / length.max(f32::MIN_POSITIVE)));
-        }
-        Ok(vectors)
+        Ok(self.pool(hidden, texts))
     }
-}
 
-fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> + Clone {
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+    /// Lays the sequences end to end in `hidden`, and says where each lies.
+    fn look_up(&self, sequences: &[&[u32]], hidden: &mut Vec<Lanes>) -> Vec<Range<usize>> {
+        let (width, mut texts, mut next) = (self.width, Vec::new(), 0);
+        let tokens: usize = sequences.iter().map(|sequence| sequence.len()).sum();
+        hidden.clear();
+        hidden.resize(tokens.div_ceil(LANES) * width, Lanes::default());
+        for sequence in sequences {
+            texts.push(next..next + sequence.len());
+            for (&token, position) in sequence.iter().zip(self.positions.chunks_exact(width)) {
+                let numbers = self.token_table[width * token as usize..].iter().zip(position);
+                for (feature, (token, position)) in hidden[next / LANES * width..].iter_mut().zip(numbers) {
+                    feature.0[next % LANES] = token + position;
+                }
+                next += 1;
+            }
+        }
+        self.norm.apply(hidden);
+        texts
+    }
+
+    fn pool(&self, hidden: &[Lanes], texts: Vec<Range<usize>>) -> Array2<f32> {
+        let mut vectors = Array2::<f32>::zeros((texts.len(), self.width));
+        for (mut vector, tokens) in vectors.outer_iter_mut().zip(texts) {
+            let pooled = match self.pooling {
+                Pooling::Mean => tokens,
+                Pooling::FirstToken => tokens.start..tokens.start + 1,
+            };
+            let vector = vector.as_slice_mut().expect("standard layout");
+            for token in pooled {
+                for (sum, feature) in vector.iter_mut().zip(&hidden[token / LANES * self.width..]) {
+                    *sum += feature.0[token % LANES];
+                }
+            }
+            let length = vector.iter().map(|number| number * number).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+            vector.iter_mut().for_each(|number| *number /= length);
+        }
+        vectors
+    }
 }
 
 /// Tensors by the names that the `transformers` library gives them.
 struct Weights<'a> {
     tensors: SafeTensors<'a>,
     config: &'a Config,
+    precision: Precision,
 }
 
 impl<'a> Weights<'a> {
-    fn bytes(&self, name: &str, shape: &[usize]) -> Result<&'a [u8], InvalidModel> {
+    fn numbers(&self, name: &str, shape: &[usize]) -> Result<&'a [[u8; 4]], InvalidModel> {
         let tensor = self.tensors.tensor(name).map_err(|error| ModelFile::Weights.invalid(error))?;
         if tensor.dtype() == Dtype::F32 && tensor.shape() == shape {
-            return Ok(tensor.data());
+            return Ok(tensor.data().as_chunks().0);
         }
         let found = format!("{} {:?}", tensor.dtype(), tensor.shape());
         Err(ModelFile::Weights.invalid(format!("`{name}` is {found}, where F32 {shape:?} is needed")))
     }
 
-    /// The layers of these names, with their outputs side by side.
-    fn linear(&self, prefix: &str, names: &[&str], inputs: usize, outputs: usize) -> Result<Linear, InvalidModel> {
-        let (mut weights, mut bias) = (Vec::new(), Vec::new());
-        for name in names {
-            weights.extend(floats(self.bytes(&format!("{prefix}.{name}.weight"), &[outputs, inputs])?));
-            bias.extend(floats(self.bytes(&format!("{prefix}.{name}.bias"), &[outputs])?));
+    fn floats(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, InvalidModel> {
+        Ok(self.numbers(name, shape)?.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect())
+    }
+
+    /// Some rows and columns of a layer with a row for each output. Its bias goes with the first columns.
+    fn linear(&self, name: &str, shape: [usize; 2], part: [Range<usize>; 2]) -> Result<Linear, InvalidModel> {
+        let [rows, columns] = part;
+        let weights = self.numbers(&format!("{name}.weight"), &shape)?.chunks_exact(shape[1]);
+        let weights = weights.skip(rows.start).take(rows.len()).map(|row| &row[columns.clone()]);
+        let mut bias = self.floats(&format!("{name}.bias"), &shape[..1])?[rows].to_vec();
+        if columns.start > 0 {
+            bias.fill(0.0);
         }
-        Ok(Linear::new(&weights, bias))
+        Ok(Linear::new(weights, columns.len(), bias, self.precision))
     }
 
     fn norm(&self, prefix: &str) -> Result<LayerNorm, InvalidModel> {
-        let part = |name| self.bytes(&format!("{prefix}.LayerNorm.{name}"), &[self.config.hidden_size]).map(floats);
-        let (scale, bias) = (part("weight")?.collect(), part("bias")?.collect());
-        Ok(LayerNorm { scale, bias, epsilon: self.config.layer_norm_eps })
+        let part = |name| self.floats(&format!("{prefix}.LayerNorm.{name}"), &[self.config.hidden_size]);
+        Ok(LayerNorm { scale: part("weight")?, bias: part("bias")?, epsilon: self.config.layer_norm_eps })
     }
 
     fn layer(&self, index: usize) -> Result<Layer, InvalidModel> {
         let (width, inner_width) = (self.config.hidden_size, self.config.intermediate_size);
         let layer = format!("encoder.layer.{index}");
-        let projections = ["attention.self.query", "attention.self.key", "attention.self.value"];
+        let square = |name| self.linear(&format!("{layer}.attention.{name}"), [width; 2], [0..width, 0..width]);
+        let slice = |start: usize| {
+            let inner = start..inner_width.min(start + width);
+            Ok([
+                self.linear(&format!("{layer}.intermediate.dense"), [inner_width, width], [inner.clone(), 0..width])?,
+                self.linear(&format!("{layer}.output.dense"), [width, inner_width], [0..width, inner])?,
+            ])
+        };
         Ok(Layer {
-            query_key_value: self.linear(&layer, &projections, width, width)?,
-            attended: self.linear(&layer, &["attention.output.dense"], width, width)?,
+            query_key_value: [square("self.query")?, square("self.key")?, square("self.value")?],
+            attended: square("output.dense")?,
             attention_norm: self.norm(&format!("{layer}.attention.output"))?,
-            expand: self.linear(&layer, &["intermediate.dense"], width, inner_width)?,
-            contract: self.linear(&layer, &["output.dense"], inner_width, width)?,
+            feed_forward: (0..inner_width).step_by(width).map(slice).collect::<Result<_, _>>()?,
             output_norm: self.norm(&format!("{layer}.output"))?,
         })
     }

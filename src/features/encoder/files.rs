@@ -1,9 +1,12 @@
 //! The files of a sentence-transformers model, and what its small ones say about it.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use safetensors::SafeTensors;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,13 +15,28 @@ pub enum ModelFile {
     Modules,
     SentenceConfig,
     Pooling,
+    Prompts,
+    TokenizerConfig,
     Tokenizer,
     Weights,
 }
 
 impl ModelFile {
-    pub const ALL: [Self; 6] =
-        [Self::Config, Self::Modules, Self::SentenceConfig, Self::Pooling, Self::Tokenizer, Self::Weights];
+    pub const ALL: [Self; 8] = [
+        Self::Config,
+        Self::Modules,
+        Self::SentenceConfig,
+        Self::Pooling,
+        Self::Prompts,
+        Self::TokenizerConfig,
+        Self::Tokenizer,
+        Self::Weights,
+    ];
+
+    /// A model may lack it, which is the same as having it empty.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::SentenceConfig | Self::Prompts | Self::TokenizerConfig)
+    }
 
     /// Its path in the model's folder or repository.
     pub fn path(self) -> &'static str {
@@ -27,8 +45,18 @@ impl ModelFile {
             Self::Modules => "modules.json",
             Self::SentenceConfig => "sentence_bert_config.json",
             Self::Pooling => "1_Pooling/config.json",
+            Self::Prompts => "config_sentence_transformers.json",
+            Self::TokenizerConfig => "tokenizer_config.json",
             Self::Tokenizer => "tokenizer.json",
             Self::Weights => "model.safetensors",
+        }
+    }
+
+    /// Whether `bytes` are a whole file of its format, whatever it says.
+    pub fn is_well_formed(self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Weights => SafeTensors::read_metadata(bytes).is_ok(),
+            _ => serde_json::from_slice::<IgnoredAny>(bytes).is_ok(),
         }
     }
 
@@ -52,23 +80,42 @@ impl ModelFiles {
         ModelFile::ALL.into_iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
-    pub(super) fn digest(&self) -> u64 {
-        self.0.iter().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash))
+    pub fn get(&self, file: ModelFile) -> &[u8] {
+        &self.0[file as usize]
     }
 
-    pub(super) fn take(&mut self, file: ModelFile) -> Vec<u8> {
-        std::mem::take(&mut self.0[file as usize])
+    /// Refuses a model that cannot be used, as far as that shows without its tokenizer and weights.
+    pub fn check_architecture(&self) -> Result<(), InvalidModel> {
+        Architecture::read(self).map(drop)
+    }
+
+    /// The files that make the model what it is. Stored jobs hold a hash of them, so the list is fixed. The others only
+    /// give a recipe's defaults.
+    pub fn defining(&self) -> impl Iterator<Item = &[u8]> {
+        let defines = |file: &ModelFile| !matches!(file, ModelFile::Prompts | ModelFile::TokenizerConfig);
+        ModelFile::ALL.into_iter().filter(defines).map(|file| self.get(file))
+    }
+
+    pub(super) fn digest(&self) -> u64 {
+        self.defining().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash))
     }
 
     fn json<T: DeserializeOwned>(&self, file: ModelFile) -> Result<T, InvalidModel> {
-        serde_json::from_slice(&self.0[file as usize]).map_err(|error| file.invalid(error))
+        let bytes = if file.is_optional() && self.get(file).is_empty() { b"{}" } else { self.get(file) };
+        serde_json::from_slice(bytes).map_err(|error| file.invalid(error))
     }
 }
 
 pub(super) struct Architecture {
     pub(super) config: Config,
     pub(super) pooling: Pooling,
-    pub(super) max_tokens: usize,
+    /// Whether the tokens of a prefix are pooled with the text's.
+    pub(super) pools_prefix: bool,
+    /// The model's default prompt, or nothing.
+    pub(super) prefix: String,
+    pub(super) max_seq_length: Option<usize>,
+    /// Where newer models state their length.
+    pub(super) model_max_length: Option<usize>,
     pub(super) lowercase: bool,
 }
 
@@ -110,6 +157,18 @@ struct SentenceConfig {
     do_lower_case: bool,
 }
 
+#[derive(Deserialize)]
+struct TokenizerConfig {
+    /// A tokenizer without a limit has 1e30.
+    model_max_length: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Prompts {
+    prompts: Option<BTreeMap<String, Option<String>>>,
+    default_prompt_name: Option<String>,
+}
+
 impl Architecture {
     /// Refuses every model that would load but give other vectors than its authors'.
     pub(super) fn read(files: &ModelFiles) -> Result<Self, InvalidModel> {
@@ -122,9 +181,12 @@ impl Architecture {
         {
             return Err(ModelFile::Config.invalid("only `gelu` activations and `absolute` positions are read"));
         }
-        let sizes = [config.hidden_size, config.intermediate_size, config.type_vocab_size];
-        if sizes.contains(&0) || !config.hidden_size.is_multiple_of(config.num_attention_heads) {
-            return Err(ModelFile::Config.invalid("its sizes do not fit together"));
+        let widths = [config.hidden_size, config.intermediate_size];
+        if widths.iter().any(|&width| width == 0 || !width.is_multiple_of(4))
+            || [config.type_vocab_size, config.max_position_embeddings].contains(&0)
+            || !config.hidden_size.is_multiple_of(config.num_attention_heads)
+        {
+            return Err(ModelFile::Config.invalid("its sizes do not fit together, or its widths are no multiples of 4"));
         }
         for Module { r#type } in files.json::<Vec<Module>>(ModelFile::Modules)? {
             if !matches!(r#type.rsplit('.').next(), Some("Transformer" | "Pooling" | "Normalize")) {
@@ -132,9 +194,15 @@ impl Architecture {
             }
         }
         let sentence: SentenceConfig = files.json(ModelFile::SentenceConfig)?;
+        let TokenizerConfig { model_max_length } = files.json(ModelFile::TokenizerConfig)?;
+        let Prompts { prompts, default_prompt_name } = files.json(ModelFile::Prompts)?;
+        let pooling: Map<String, Value> = files.json(ModelFile::Pooling)?;
         Ok(Self {
-            pooling: read_pooling(files)?,
-            max_tokens: sentence.max_seq_length.unwrap_or(usize::MAX).min(config.max_position_embeddings).max(1),
+            pooling: read_pooling(&pooling)?,
+            pools_prefix: pooling.get("include_prompt").is_none_or(|included| included != false),
+            prefix: default_prompt_name.and_then(|name| prompts?.remove(&name)?).unwrap_or_default(),
+            max_seq_length: sentence.max_seq_length,
+            model_max_length: model_max_length.map(|length| length as usize),
             lowercase: sentence.do_lower_case,
             config,
         })
@@ -142,8 +210,7 @@ impl Architecture {
 }
 
 /// Models have either a flag for each mode, or the mode's name.
-fn read_pooling(files: &ModelFiles) -> Result<Pooling, InvalidModel> {
-    let settings: serde_json::Map<String, serde_json::Value> = files.json(ModelFile::Pooling)?;
+fn read_pooling(settings: &Map<String, Value>) -> Result<Pooling, InvalidModel> {
     let flags =
         settings.iter().filter(|&(_, set)| set == true).filter_map(|(key, _)| key.strip_prefix("pooling_mode_"));
     let modes: Vec<&str> = flags.chain(settings.get("pooling_mode").and_then(|mode| mode.as_str())).collect();

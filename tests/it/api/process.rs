@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::server::{expect, succeeded};
 
 fn relabel(arguments: &[&str], data: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_relabel"));
+    let mut command = crate::defaults::relabel();
     command.args(arguments).arg("--data-dir").arg(data);
     command
 }

@@ -19,13 +19,13 @@ fn settings(directory: &Path) -> Settings {
     settings
 }
 
-async fn start(settings: &Settings) -> Jobs {
+pub async fn start(settings: &Settings) -> Jobs {
     let jobs = Jobs::open(settings).await.unwrap();
     jobs.start();
     jobs
 }
 
-async fn finish(jobs: &Jobs, job: Result<Job, Error>) -> Job {
+pub async fn finish(jobs: &Jobs, job: Result<Job, Error>) -> Job {
     jobs.wait(DEFAULT_TENANT, &job.unwrap().id, Duration::from_secs(60)).await.unwrap()
 }
 

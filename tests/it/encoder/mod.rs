@@ -1,5 +1,6 @@
 //! Vectors as evidence, and the sentence encoder on a tiny model. `.ci/checks` holds the real models to their reference.
 
+mod by_default;
 mod evidence;
 mod hub;
 mod inference;

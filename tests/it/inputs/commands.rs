@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use calamine::{Data, Reader};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
@@ -33,7 +33,7 @@ impl Folder {
     }
 
     fn run(&self, arguments: &str, input: &[u8]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_relabel"));
+        let mut command = crate::defaults::relabel();
         command.args(arguments.split(' ')).current_dir(self.0.path());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();
