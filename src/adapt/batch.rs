@@ -72,7 +72,7 @@ pub struct Embeddings {
 }
 
 /// Tells an encoder from every other, even one of the same name.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct EncoderStamp {
     pub name: String,
     pub digest: u64,

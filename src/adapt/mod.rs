@@ -2,7 +2,9 @@
 
 mod auto;
 mod batch;
+mod correct;
 mod document_id;
+mod fitted;
 mod gain_interval;
 mod interpretation;
 mod mda;
@@ -10,15 +12,16 @@ mod memory;
 mod model;
 mod options;
 mod outcome;
+mod predictions;
 mod report;
 mod rules;
 mod run;
 mod sample;
 mod softmax;
+mod source;
 pub mod spot_check;
 mod tpa;
 mod vector_math;
-mod verdicts;
 mod word_weights;
 
 pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocuments};
@@ -27,7 +30,7 @@ pub use gain_interval::gain_interval;
 pub use interpretation::{Interpretation, LoneScore, NonAnswer, ScoreScale};
 pub use mda::TermMass;
 pub use memory::{estimated_memory, memory_for_vectors};
-pub use model::{Expected, Model};
+pub use model::{Expected, Model, Record, Stored, Unreadable};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
 pub use outcome::{Outcome, Results, Summary};
 pub use report::{ClassReport, Report, ReviewEntry, Step, Transition};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::sample::class_counts;
-use super::word_weights::{WeightedWord, WordWeights, strongest_words};
+use super::word_weights::{WeightedTerms, WeightedWord, strongest_words};
 use super::{DocumentId, NonAnswer, Results, TermMass};
 
 /// The review list holds this share of the batch, within these bounds.
@@ -78,7 +78,7 @@ pub struct ReviewEntry {
     pub confidence: f32,
 }
 
-pub(super) fn class_reports(results: &Results, views: &[&WordWeights]) -> Vec<ClassReport> {
+pub(super) fn class_reports(results: &Results, views: &[WeightedTerms]) -> Vec<ClassReport> {
     let count = |labels: &[u32]| class_counts(labels, results.classes.len());
     let answered: Vec<_> = results.original_labels.iter().flatten().copied().collect();
     let (before, after) = (results.has_original_labels().then(|| count(&answered)), count(&results.labels));

@@ -1,16 +1,14 @@
 //! What the user's word overrides after any method: confirmed labels and the business rules.
 
-use serde::{Deserialize, Serialize};
-
+use super::predictions::Predictions;
 use super::sample::Sample;
-use super::verdicts::Verdicts;
 use super::{Options, Step};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(super) struct Rules {
-    min_change_confidence: Option<f64>,
+    pub(super) min_change_confidence: Option<f64>,
     /// For each class.
-    protected: Vec<bool>,
+    pub(super) protected: Vec<bool>,
 }
 
 impl Rules {
@@ -23,18 +21,18 @@ impl Rules {
     }
 
     /// Returns a step for each rule that is in force.
-    pub(super) fn enforce(&self, verdicts: &mut Verdicts, sample: &Sample) -> Vec<Step> {
+    pub(super) fn enforce(&self, predictions: &mut Predictions, sample: &Sample) -> Vec<Step> {
         let (mut confirmed, mut protected, mut unsure) = (0, 0, 0);
-        for (row, label) in verdicts.labels.iter_mut().enumerate() {
+        for (row, label) in predictions.labels.iter_mut().enumerate() {
             if let Some(known) = sample.known_labels[row] {
                 *label = known;
-                verdicts.probabilities.row_mut(row).fill(0.0);
-                verdicts.probabilities[[row, known as usize]] = 1.0;
+                predictions.probabilities.row_mut(row).fill(0.0);
+                predictions.probabilities[[row, known as usize]] = 1.0;
                 confirmed += 1;
             } else if let Some(&original) =
                 sample.original_labels.get(row).filter(|&original| sample.answered[row] && original != label)
             {
-                let confidence = f64::from(verdicts.probabilities[[row, *label as usize]]);
+                let confidence = f64::from(predictions.probabilities[[row, *label as usize]]);
                 if self.protected[original as usize] {
                     (*label, protected) = (original, protected + 1);
                 } else if self.min_change_confidence.is_some_and(|least| confidence < least) {

@@ -58,19 +58,14 @@ impl Sample {
         }
         progress.checkpoint()?;
         let (fingerprints, positions): (Vec<_>, Vec<_>) = order.into_iter().unzip();
-        let reordered = |black_box: &BlackBox| BlackBox {
-            name: black_box.name.clone(),
-            probabilities: select_rows(&black_box.probabilities, &positions),
-            labels_only: black_box.labels_only,
-            confidences: black_box
-                .confidences
-                .as_ref()
-                .map(|all| positions.iter().map(|&position| all[position]).collect()),
-        };
         let judged = if documents.black_boxes.is_empty() { &[][..] } else { &positions };
         Ok(Self {
             corpus: corpus.select(&positions),
-            black_boxes: documents.black_boxes.iter().map(reordered).map(BlackBox::into_scores).collect(),
+            black_boxes: documents
+                .black_boxes
+                .iter()
+                .map(|black_box| black_box.select(&positions).into_scores())
+                .collect(),
             original_labels: judged.iter().map(|&position| original_labels[position].unwrap_or(0)).collect(),
             answered: positions.iter().map(|&position| original_labels[position].is_some()).collect(),
             known_labels: positions.iter().map(|&position| documents.known_labels[position]).collect(),
@@ -120,6 +115,18 @@ impl Sample {
             labels.next().is_some_and(|first| labels.any(|label| label != first))
         };
         self.black_boxes.len() > 1 && self.black_boxes.iter().any(varies)
+    }
+}
+
+impl BlackBox {
+    /// Its word on these rows, in this order.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            probabilities: select_rows(&self.probabilities, rows),
+            labels_only: self.labels_only,
+            confidences: self.confidences.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
+        }
     }
 }
 

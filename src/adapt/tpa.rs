@@ -3,16 +3,17 @@
 //! The black box's scores join each document's terms as further features, `U = [X, scores]`. The denoiser learns to
 //! rebuild the scores from a corrupted row, and what it makes of the whole row is the adapted score.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
-use serde::{Deserialize, Serialize};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 
+use super::fitted::{Attempt, Fitted};
+use super::model::{Ensemble, Member, ProbabilityMap, VectorMap};
+use super::predictions::Predictions;
 use super::sample::{Sample, class_counts, select_rows};
-use super::softmax::{softmax, softmax_rows};
-use super::verdicts::{Attempt, Fitted, Verdicts};
+use super::softmax::softmax;
 use super::word_weights::WordWeights;
 use super::{Error, Options, Step};
-use crate::denoise::{Denoiser, Design, Dropout, SparseRows, add_product, cross_product};
-use crate::features::{StopList, TermRules, VectorSpace, Vocabulary, Weighting, is_missing};
+use crate::denoise::{Denoiser, Design, Dropout, cross_product};
+use crate::features::{StopList, TermRules, VectorSpace, Vocabulary, Weighting};
 use crate::progress::{Canceled, Progress, phase};
 
 const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.05 };
@@ -23,18 +24,7 @@ const TOLERANCE: f32 = 2e-4;
 /// One slope needs no more scores than this to be fitted.
 const SCORES_FOR_SLOPE: usize = 20_000;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Tpa {
-    pub(super) words: WordWeights,
-    space: Option<VectorSpace>,
-    /// For the vector, if any, and each black box's scores.
-    dense_weights: Array2<f32>,
-    bias: Array1<f32>,
-    /// Of the softmax that turns reconstructions into probabilities.
-    slope: f32,
-}
-
-pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -> Result<Attempt<Tpa>, Error> {
+pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -> Result<Attempt, Error> {
     let has_texts = sample.corpus.has_texts();
     // Copies of a text must not vouch for one another; given features are used as given.
     let teachers = if has_texts { sample.distinct_rows() } else { (0..sample.len()).collect() };
@@ -80,74 +70,56 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
         vocabulary.len(),
         teachers.len()
     );
-    let mut tpa = Tpa {
-        words: WordWeights { vocabulary, weighting, weights: word_weights },
-        space,
-        dense_weights: dense_weights.to_owned(),
-        bias: map.bias,
-        slope: 1.0,
-    };
-    drop((targets, map.weights));
+    drop(targets);
     drop(taught);
-    let verdicts = phase(progress, "labelling", 0.9, || {
-        let teacher_of = |row: usize| teachers.partition_point(|&teacher| teacher <= row) - 1;
-        let row_of: Vec<usize> =
-            if teachers.len() < sample.len() { (0..sample.len()).map(teacher_of).collect() } else { teachers.clone() };
-        let scores = tpa.reconstruct(&rows, &row_of, dense.view(), progress)?;
-        tpa.slope = fit_slope(scores.view(), mean_scores(dense.view(), sample).view());
-        Ok::<_, Canceled>(tpa.judge(scores, &rows, &row_of, sample))
+    let (predictions, ensemble) = phase(progress, "labelling", 0.9, || {
+        let mut ensemble = Ensemble {
+            abstains: has_texts || space.is_some(),
+            members: dense_members(space, dense_weights),
+            bias: map.bias.clone(),
+            scale: 1.0,
+        };
+        let mut logits = ensemble.logits(sample, &Vec::from_iter(0..sample.len()), progress)?;
+        // The terms are added here as their scorer would add them, since they are counted already.
+        let of_words = rows.dot(word_weights.view(), progress)?;
+        for (row, (mut values, informed)) in logits.values.outer_iter_mut().zip(&mut logits.informed).enumerate() {
+            let teacher = if teachers.len() < sample.len() {
+                teachers.partition_point(|&teacher| teacher <= row) - 1
+            } else {
+                row
+            };
+            values += &of_words.row(teacher);
+            *informed |= !rows.row(teacher).is_empty();
+        }
+        ensemble.members.push(Member::new(1.0, WordWeights { vocabulary, weighting, weights: word_weights }));
+        ensemble.scale = fit_slope(logits.values.view(), mean_scores(dense.view(), sample).view());
+        Ok::<_, Canceled>((ensemble.decide(logits, sample), ensemble))
     })?;
     let steps = vec![Step::taken("denoise", reason)];
-    let warnings = warn_of_collapse(&sample.original_labels, &verdicts).into_iter().collect();
-    Ok(Attempt::Fitted(Fitted { verdicts, learned: tpa, steps, warnings }))
+    let warnings = warn_of_collapse(&sample.original_labels, &predictions).into_iter().collect();
+    Ok(Attempt::Fitted(Fitted { predictions, ensemble, steps, warnings }))
+}
+
+/// `dense_weights` are those of the vector, if any, and then of each black box's scores.
+fn dense_members(space: Option<VectorSpace>, dense_weights: ArrayView2<f32>) -> Vec<Member> {
+    let (of_vector, of_scores) = dense_weights.split_at(Axis(0), space.as_ref().map_or(0, VectorSpace::width));
+    let mut members =
+        Vec::from_iter(space.map(|space| Member::new(1.0, VectorMap { space, weights: of_vector.to_owned() })));
+    for (black_box, weights) in of_scores.axis_chunks_iter(Axis(0), of_scores.ncols()).enumerate() {
+        members.push(Member::new(1.0, ProbabilityMap { black_box, weights: weights.to_owned() }));
+    }
+    members
 }
 
 /// A penalty that leaves the weights near zero lets the bias alone decide.
-fn warn_of_collapse(original_labels: &[u32], verdicts: &Verdicts) -> Option<String> {
+fn warn_of_collapse(original_labels: &[u32], predictions: &Predictions) -> Option<String> {
     let outside_largest_class = |labels: &[u32]| {
-        labels.len() - class_counts(labels, verdicts.probabilities.ncols()).into_iter().max().unwrap_or(0)
+        labels.len() - class_counts(labels, predictions.probabilities.ncols()).into_iter().max().unwrap_or(0)
     };
-    (4 * outside_largest_class(&verdicts.labels) < outside_largest_class(original_labels)).then(|| {
+    (4 * outside_largest_class(&predictions.labels) < outside_largest_class(original_labels)).then(|| {
         "`tpa` moved most documents of the other classes into one class. Lower `ridge` or `noise`, or use `auto`."
             .into()
     })
-}
-
-impl Tpa {
-    pub(super) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Verdicts, Canceled> {
-        let rows = self.words.vocabulary.rows(&sample.corpus, self.words.weighting, progress)?;
-        let row_of: Vec<usize> = (0..sample.len()).collect();
-        let scores = self.reconstruct(&rows, &row_of, dense_features(sample, self.space.as_ref()).view(), progress)?;
-        Ok(self.judge(scores, &rows, &row_of, sample))
-    }
-
-    /// `row_of` gives each document's place in `rows`, which copies share.
-    fn reconstruct(
-        &self,
-        rows: &SparseRows,
-        row_of: &[usize],
-        dense: ArrayView2<f32>,
-        progress: &dyn Progress,
-    ) -> Result<Array2<f32>, Canceled> {
-        let mut scores = rows.dot(self.words.weights.view(), progress)?;
-        if rows.len() < row_of.len() {
-            scores = select_rows(&scores, row_of);
-        }
-        add_product(scores.view_mut(), dense, self.dense_weights.view(), progress)?;
-        Ok(scores + &self.bias)
-    }
-
-    fn judge(&self, mut scores: Array2<f32>, rows: &SparseRows, row_of: &[usize], sample: &Sample) -> Verdicts {
-        softmax_rows(&mut scores, self.slope);
-        let mut verdicts = Verdicts::most_probable(scores, sample);
-        if sample.corpus.has_texts() || self.space.is_some() {
-            let has_vector =
-                |document| sample.corpus.vectors().is_some_and(|vectors| !is_missing(vectors.row(document)));
-            let is_blank = |&document: &usize| rows.row(row_of[document]).is_empty() && !has_vector(document);
-            verdicts.restore((0..sample.len()).filter(is_blank), sample);
-        }
-        verdicts
-    }
 }
 
 /// The vector and then each black box's scores, in which a confirmed label stands as a certainty.

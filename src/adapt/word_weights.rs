@@ -21,7 +21,7 @@ pub struct WeightedWord {
 }
 
 /// A document's row of terms, times `weights`, is added to its classes' scores.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(super) struct WordWeights {
     pub(super) vocabulary: Vocabulary,
     pub(super) weighting: Weighting,
@@ -29,18 +29,21 @@ pub(super) struct WordWeights {
     pub(super) weights: Array2<f32>,
 }
 
+/// Word weights, and the weight that they have in a model.
+pub(super) type WeightedTerms<'a> = (f32, &'a WordWeights);
+
 impl WordWeights {
-    /// For each class, the columns with the highest weights times `sign`, as `(that product, column)`.
-    fn extremes(&self, sign: f32) -> Vec<Vec<(f32, usize)>> {
+    /// For each class, the columns with the highest weights times `factor`, as `(that product, column)`.
+    fn extremes(&self, factor: f32) -> Vec<Vec<(f32, usize)>> {
         let mut lists = vec![Vec::new(); self.weights.ncols()];
         let mut bars = vec![0.0; lists.len()];
         let weights = self.weights.as_standard_layout();
         for (column, row) in weights.as_slice().expect("standard layout").chunks_exact(bars.len()).enumerate() {
             // Few rows have a weight above its bar, and this test vectorises.
-            if !row.iter().zip(&bars).fold(false, |found, (weight, &bar)| found | (sign * weight > bar)) {
+            if !row.iter().zip(&bars).fold(false, |found, (weight, &bar)| found | (factor * weight > bar)) {
                 continue;
             }
-            for ((list, bar), weight) in lists.iter_mut().zip(&mut bars).zip(row.iter().map(|weight| sign * weight)) {
+            for ((list, bar), weight) in lists.iter_mut().zip(&mut bars).zip(row.iter().map(|weight| factor * weight)) {
                 if weight > *bar {
                     list.insert(list.partition_point(|&(other, _)| other >= weight), (weight, column));
                     list.truncate(WORDS_SHOWN);
@@ -53,11 +56,11 @@ impl WordWeights {
 }
 
 /// For each class, the words that pull most toward it and those that push most away.
-pub(super) fn strongest_words(views: &[&WordWeights], classes: usize) -> Vec<[Vec<WeightedWord>; 2]> {
+pub(super) fn strongest_words(views: &[WeightedTerms], classes: usize) -> Vec<[Vec<WeightedWord>; 2]> {
     let [up, down] = [1.0, -1.0].map(|sign: f32| {
-        let extremes: Vec<_> = views.iter().map(|view| view.extremes(sign)).collect();
+        let extremes: Vec<_> = views.iter().map(|(weight, view)| view.extremes(sign * weight)).collect();
         (0..classes).map(move |class| {
-            strongest(views.iter().zip(&extremes).flat_map(|(view, lists)| {
+            strongest(views.iter().zip(&extremes).flat_map(|((_, view), lists)| {
                 lists[class].iter().map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
             }))
         })
@@ -66,10 +69,11 @@ pub(super) fn strongest_words(views: &[&WordWeights], classes: usize) -> Vec<[Ve
 }
 
 /// The words of the corpus's first document that matter most: positive for `label`, negative for `rival`.
-pub(super) fn deciding_words(views: &[&WordWeights], corpus: &Corpus, label: u32, rival: u32) -> Vec<WeightedWord> {
-    strongest(views.iter().flat_map(|view| {
+pub(super) fn deciding_words(views: &[WeightedTerms], corpus: &Corpus, label: u32, rival: u32) -> Vec<WeightedWord> {
+    strongest(views.iter().flat_map(|(weight, view)| {
         let rows = view.vocabulary.rows(corpus, view.weighting, &Unwatched).expect("nobody can cancel this");
-        let pull = |column: usize| view.weights[[column, label as usize]] - view.weights[[column, rival as usize]];
+        let pull =
+            |column: usize| weight * (view.weights[[column, label as usize]] - view.weights[[column, rival as usize]]);
         (rows.row(0).iter())
             .map(|entry| (view.vocabulary.term(entry.column as usize), entry.value * pull(entry.column as usize)))
             .collect::<Vec<_>>()

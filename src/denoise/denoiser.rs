@@ -11,7 +11,6 @@
 //! The bias is neither dropped nor penalised, which is the same as centring `U` and `Y` everywhere but in `D`.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
 
 use super::{SparseRows, blas, cholesky, conjugate_gradient};
 use crate::progress::{Canceled, Progress};
@@ -71,7 +70,7 @@ impl<'a> Design<'a> {
 }
 
 /// `U · weights + bias`
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct LinearMap {
     pub weights: Array2<f32>,
     pub bias: Array1<f32>,

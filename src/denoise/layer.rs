@@ -8,26 +8,25 @@ use std::sync::Arc;
 use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::symmetric::inverse_root;
 use super::{Dropout, Reconstruction, Rows, SolveError};
 use crate::progress::{Canceled, Progress};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Layer {
     pub plain: Reconstruction,
     pub correction: Correction,
 }
 
 /// What turns `V` into a layer's map.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Correction {
-    left: Array2<f32>,
-    right: Array2<f32>,
-    bias: Array1<f32>,
+    pub left: Array2<f32>,
+    pub right: Array2<f32>,
+    pub bias: Array1<f32>,
     /// `1 / q`
-    scale: f32,
+    pub scale: f32,
 }
 
 impl Layer {
@@ -61,7 +60,7 @@ impl Correction {
         if unexplained <= 0.0 {
             return Err(SolveError::IllConditioned);
         }
-        let bias = &constant.column(0) * plain.penalties() / unexplained as f32;
+        let bias = &constant.column(0) * &plain.penalties / unexplained as f32;
         Self::checked(-constant, bias.clone().insert_axis(Axis(1)), bias, plain.dropout())
     }
 

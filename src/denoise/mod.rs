@@ -21,6 +21,6 @@ pub use denoiser::{Denoiser, Design, Dropout, LinearMap, SolveError};
 pub use layer::{Correction, DomainTerm, Layer};
 pub use leave_one_out::{DenseRidge, RidgeFit};
 pub use ragged::{Block, Ragged};
-pub use reconstruction::Reconstruction;
+pub use reconstruction::{Form, Reconstruction};
 pub use rows::Rows;
 pub use sparse::{Entry, SparseRows};

@@ -5,7 +5,6 @@
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
-use serde::{Deserialize, Serialize};
 
 use super::symmetric::invert;
 use super::{Denoiser, Dropout, Rows, SolveError, conjugate_gradient};
@@ -18,17 +17,17 @@ const MOST_ITERATIVE_DENSE_COLUMNS: usize = 1024;
 /// A matrix applies faster than the rows do, so it is given up only if they are this many times smaller.
 const WORTHWHILE_SHRINKING: usize = 4;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Reconstruction {
-    noise: f64,
-    ridge: f64,
+    pub noise: f64,
+    pub ridge: f64,
     /// `D`
-    penalties: Array1<f32>,
-    form: Form,
+    pub penalties: Array1<f32>,
+    pub form: Form,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-enum Form {
+#[derive(Debug, Clone)]
+pub enum Form {
     /// `V = I - inverse · D`, with `inverse = (S + D)⁻¹`.
     Primal { inverse: Array2<f32> },
     /// `V = gain · X`, with `gain = D⁻¹ Xᵀ (X D⁻¹ Xᵀ + I)⁻¹`: for fewer documents than features.
@@ -85,10 +84,6 @@ impl Reconstruction {
 
     pub(super) fn dropout(&self) -> Dropout {
         Dropout { noise: self.noise, ridge: self.ridge }
-    }
-
-    pub(super) fn penalties(&self) -> &Array1<f32> {
-        &self.penalties
     }
 
     /// `documents · V`

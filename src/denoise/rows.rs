@@ -2,7 +2,6 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::symmetric::{BAND, add_lower_product, transpose_into};
 use super::{Design, SparseRows, blas};
@@ -14,9 +13,8 @@ const SLAB: usize = 32;
 const DEPTH: usize = 1024;
 
 /// `X`: the sparse columns, then the dense ones.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Rows {
-    #[serde(serialize_with = "write_sparse", deserialize_with = "read_sparse")]
     pub sparse: SparseRows,
     pub dense: Array2<f32>,
 }
@@ -166,18 +164,4 @@ fn add_deep_product(
 ) -> Result<(), Canceled> {
     let mut pieces = left.axis_chunks_iter(Axis(1), DEPTH).zip(right.axis_chunks_iter(Axis(0), DEPTH));
     pieces.try_for_each(|(left, right)| blas::add_product(sum.view_mut(), left, right, progress))
-}
-
-type StoredSparse = (usize, Vec<Vec<(u32, f32)>>);
-
-fn write_sparse<S: Serializer>(sparse: &SparseRows, serializer: S) -> Result<S::Ok, S::Error> {
-    let rows = sparse.rows().map(|row| row.iter().map(|entry| (entry.column, entry.value)).collect());
-    StoredSparse::serialize(&(sparse.width(), rows.collect()), serializer)
-}
-
-fn read_sparse<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SparseRows, D::Error> {
-    let (width, rows) = StoredSparse::deserialize(deserializer)?;
-    let mut sparse = SparseRows::new(width);
-    rows.into_iter().for_each(|row| sparse.push_row(row));
-    Ok(sparse)
 }

@@ -67,7 +67,7 @@ impl Content {
 }
 
 /// Which parts a [`Content`] has. Documents that are read together, or by one model, have the same shape.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ContentShape {
     pub texts: bool,
     pub features: bool,

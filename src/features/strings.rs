@@ -1,8 +1,6 @@
 //! A column of strings in one allocation.
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Strings {
     joined: String,
     ends: Vec<u64>,

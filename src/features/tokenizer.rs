@@ -6,7 +6,6 @@
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -19,10 +18,10 @@ const RUN_LENGTHS: (f64, f64) = (2.0, 5.0);
 /// Characters of each text that count toward the run length.
 const CHARACTERS_SAMPLED: usize = 256;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Tokenizer {
     /// Unspaced text gives its runs of this many characters, and of one fewer.
-    run_length: u8,
+    pub(crate) run_length: u8,
 }
 
 #[derive(Clone, Copy, PartialEq)]

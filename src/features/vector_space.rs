@@ -4,17 +4,16 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Longer vectors are folded to this length, which keeps their angles and bounds the work on each.
 pub const MOST_DIMENSIONS: usize = 1536;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct VectorSpace {
-    means: Vec<f64>,
+    pub(crate) means: Vec<f64>,
     /// They keep a few large dimensions from drowning the others. A folded dimension's has a random sign.
-    scales: Vec<f64>,
+    pub(crate) scales: Vec<f64>,
 }
 
 impl VectorSpace {

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use thread_local::ThreadLocal;
 
 use super::corpus::{Numbered, ReadTerms};
@@ -26,7 +25,7 @@ pub struct TermRules<'a> {
     pub only: Option<&'a [String]>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Weighting {
     /// A term's count, or a feature's given weight.
     Raw,
@@ -49,14 +48,13 @@ pub fn presence_weight(terms: usize) -> f32 {
 
 /// The columns are the single words and then the pairs, each from the most widespread to the least. Ties go by
 /// spelling, so the order of the documents does not matter.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Vocabulary {
     /// The words that have a column, then any that occur only in `pairs`.
     words: Strings,
     pairs: Vec<[u32; 2]>,
     /// For each column.
     idf: Vec<f32>,
-    #[serde(skip)]
     index: OnceLock<(Interner, HashMap<u64, u32>)>,
 }
 
@@ -110,6 +108,22 @@ impl Vocabulary {
         let idf = frequencies.map(|df| 1.0 + ((1 + corpus.len()) as f32 / (1 + df) as f32).ln()).collect();
         let pairs = pairs.into_iter().map(|(pair, _)| pair.map(&mut place)).collect();
         Ok(Self { words: kept, pairs, idf, index: OnceLock::new() })
+    }
+
+    /// `None` unless the parts fit together.
+    pub fn from_parts(words: Strings, pairs: Vec<[u32; 2]>, idf: Vec<f32>) -> Option<Self> {
+        let has_singles = idf.len().checked_sub(pairs.len()).is_some_and(|singles| singles <= words.len());
+        let has_pairs = pairs.as_flattened().iter().all(|&word| (word as usize) < words.len());
+        (has_singles && has_pairs).then(|| Self { words, pairs, idf, index: OnceLock::new() })
+    }
+
+    pub fn words(&self) -> &Strings {
+        &self.words
+    }
+
+    /// Places in [`Self::words`].
+    pub fn pairs(&self) -> &[[u32; 2]] {
+        &self.pairs
     }
 
     pub fn len(&self) -> usize {

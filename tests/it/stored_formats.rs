@@ -1,13 +1,16 @@
 //! What a release stored opens whole in every later one.
 //!
 //! Each folder of `tests/stored` is the data folder of a release, with the answers that the release gave from it. They
-//! are never changed. A release with a new format adds its own: `STORE_AS=v2 cargo test --test it stored_formats`.
+//! are never changed. A release with a new format adds its own: see `tests/stored/record.py`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
 use relabel::batch::stored;
+use relabel::features::Content;
+use relabel::settings::{ModelSource, Settings};
 use serde_json::{Map, Value, json};
 
 use crate::methods::read;
@@ -17,7 +20,7 @@ fn releases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")
 }
 
-/// Between them they fill every section of a batch, and make every kind of model.
+/// Between them they fill every section of a batch.
 fn requests() -> Vec<Value> {
     let reviews = example_documents();
     let (target, other) = (&reviews[..90], &reviews[90..130]);
@@ -51,12 +54,13 @@ fn requests() -> Vec<Value> {
 }
 
 /// Everything that the service can tell of a stored job.
-async fn answers(server: &TestServer, path: &str, later: &Value) -> Value {
+async fn answers(server: &TestServer, path: &str, later: &Value, rows_kept: usize) -> Value {
     let rows = server.rows(path, "").await;
+    let labels: String = rows.iter().map(|row| row["label"].as_str().unwrap()).collect();
     let first = rows[0]["id"].to_string().replace('"', "");
     json!({
         "job": json_of(server.get(path), 200).await,
-        "rows": rows,
+        "rows": rows[..rows_kept], "labels": labels,
         "report": json_of(server.get(&format!("{path}/report")), 200).await,
         "first": json_of(server.get(&format!("{path}/results/{first}")), 200).await,
         "predicted": json_of(server.post(&format!("{path}/predict")).json(later), 200).await,
@@ -83,40 +87,48 @@ fn copy(from: &Path, to: &Path) {
     assert!(Command::new("cp").arg("-R").arg(from.join(".")).arg(to).status().unwrap().success());
 }
 
-async fn store_release(folder: &Path) {
-    let (server, mut jobs) = (TestServer::start().await, Vec::new());
-    for request in requests() {
-        let (path, later) =
-            (server.run(&request).await, json!({"documents": request["documents"].as_array().unwrap()[..5]}));
-        jobs.push(json!({"answers": answers(&server, &path, &later).await, "path": path, "later": later}));
-    }
-    std::fs::create_dir_all(folder.join("data")).unwrap();
-    let data = server.stop().await;
-    // A service makes these anew.
-    std::fs::remove_dir_all(data.path().join("processes")).unwrap();
-    ["spare-room", "relabel.db-shm"].iter().for_each(|name| drop(std::fs::remove_file(data.path().join(name))));
-    copy(data.path(), &folder.join("data"));
-    std::fs::write(folder.join("jobs.json"), Value::from(jobs).to_string()).unwrap();
+fn jobs_of(release: &Path) -> Vec<Value> {
+    serde_json::from_slice(&std::fs::read(release.join("jobs.json")).unwrap()).unwrap()
+}
+
+fn each_release() -> Vec<PathBuf> {
+    let folders = std::fs::read_dir(releases()).unwrap().map(|entry| entry.unwrap().path());
+    let releases: Vec<_> = folders.filter(|folder| folder.join("jobs.json").exists()).collect();
+    assert!(!releases.is_empty());
+    releases
+}
+
+async fn start_on(release: &Path) -> TestServer {
+    TestServer::start_with(|settings: &mut Settings| {
+        copy(&release.join("data"), &settings.server.data_dir);
+        settings.encoders.models.get_mut("minilm").unwrap().source = ModelSource::Folder(releases().join("encoder"));
+    })
+    .await
 }
 
 #[tokio::test]
 async fn the_data_folder_of_every_release_gives_the_same_answers() {
-    if let Ok(name) = std::env::var("STORE_AS") {
-        store_release(&releases().join(name)).await;
-    }
-    let folders: Vec<_> = std::fs::read_dir(releases()).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!folders.is_empty());
-    for folder in folders {
-        let server = TestServer::start_with(|settings| copy(&folder.join("data"), &settings.server.data_dir)).await;
-        let jobs: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("jobs.json")).unwrap()).unwrap();
-        for job in jobs {
+    for release in each_release() {
+        let server = start_on(&release).await;
+        for job in jobs_of(&release).iter().filter(|job| job["answers"].is_object()) {
             let (path, then) = (job["path"].as_str().unwrap(), &job["answers"]);
-            assert_holds(&answers(&server, path, &job["later"]).await, then, path);
+            let now = answers(&server, path, &job["later"], then["rows"].as_array().unwrap().len()).await;
+            assert_holds(&now, then, job["name"].as_str().unwrap_or(path));
             // A rerun reads the whole stored batch.
-            let answer = json!({"answers": [{"id": then["rows"][0]["id"], "label": "positive"}]});
+            let answer = json!({"answers": [{"id": then["rows"][0]["id"], "label": then["job"]["classes"][1]}]});
             let rerun = succeeded(server.post(&format!("{path}/rerun")).json(&answer)).await;
-            assert_eq!(server.rows(&rerun, "").await.len(), then["rows"].as_array().unwrap().len());
+            assert_eq!(server.rows(&rerun, "").await.len(), then["job"]["document_count"]);
         }
+    }
+}
+
+#[tokio::test]
+async fn a_job_that_a_release_left_queued_runs() {
+    for release in each_release() {
+        let server = start_on(&release).await;
+        let job = jobs_of(&release).into_iter().find(|job| job["answers"].is_null()).unwrap();
+        let path = succeeded(server.get(job["path"].as_str().unwrap())).await;
+        assert_eq!(server.rows(&path, "").await, server.rows(&server.run(&job["request"]).await, "").await);
     }
 }
 
@@ -129,11 +141,67 @@ fn a_batch_comes_back_as_it_was_stored() {
 }
 
 #[test]
-fn a_cut_off_file_and_one_from_a_later_release_are_refused() {
-    let mut file = stored::encode_batch(Arc::new(read(&requests()[0]))).concat();
-    for length in [0, 12, 40, file.len() / 2, file.len() - 1] {
-        assert!(matches!(stored::decode_batch(&file[..length]), Err(stored::Error::Damaged(_))), "{length}");
+fn a_flipped_bit_or_a_cut_is_damage_wherever_it_is() {
+    let request = json!({"documents": example_documents()[..40]});
+    let batch = Arc::new(read(&request));
+    let outcome = relabel::adapt::run(&batch, &relabel::progress::Unwatched).unwrap();
+    type Decode = fn(&[u8]) -> Option<stored::Error>;
+    let files: [(_, Decode); 4] = [
+        (stored::encode_batch(batch), |file| stored::decode_batch(file).err()),
+        (stored::encode_results(outcome.results.into()), |file| stored::decode_results(file).err()),
+        (stored::encode_report(&outcome.report), |file| stored::decode_report(file).err()),
+        (stored::encode_model(&outcome.model), |file| stored::decode_model(file).err()),
+    ];
+    for (pieces, decode) in files {
+        let file = pieces.concat();
+        assert_eq!(decode(&file), None);
+        for place in (0..40).chain((40..file.len()).step_by(file.len() / 150)).chain([file.len() - 1]) {
+            let mut flipped = file.clone();
+            flipped[place] ^= 1 << (place % 8);
+            for damaged in [&flipped[..], &file[..place]] {
+                assert!(matches!(decode(damaged), Some(stored::Error::Damaged(_))), "byte {place}");
+            }
+        }
     }
+}
+
+#[tokio::test]
+async fn a_ranged_read_gives_the_texts_or_finds_the_damage() {
+    let texts: Vec<String> = (0..700).map(|row| format!("text {row} ").repeat(row % 9 + 1)).collect();
+    let document = |(row, text)| json!({"text": text, "predicted": (["a", "b"][row % 2])});
+    let batch = read(&json!({"documents": texts.iter().enumerate().map(document).collect::<Value>()}));
+    let file = stored::encode_batch(Arc::new(batch)).concat();
+    let positions = [699, 0, 1, 511, 512, 513, 90, 90];
+    let fetch = async |file: &[u8]| {
+        let part = |range: Range<u64>| {
+            let [start, end] = [range.start, range.end].map(|place| file.len().min(place as usize));
+            std::future::ready(Ok::<_, stored::Error>(file[start..end].to_vec().into()))
+        };
+        stored::read_content(part, &positions).await
+    };
+    let whole = positions.map(|position| Content::from_texts([&texts[position]]));
+    assert_eq!(fetch(&file).await.unwrap(), whole);
+    let mut found = 0;
+    for place in (0..file.len()).step_by(97) {
+        let mut flipped = file.clone();
+        flipped[place] ^= 1;
+        for damaged in [&flipped[..], &file[..place]] {
+            match fetch(damaged).await {
+                Ok(contents) => assert_eq!(contents, whole, "byte {place}"),
+                Err(error) => found += usize::from(matches!(error, stored::Error::Damaged(_))),
+            }
+        }
+    }
+    assert!(found > 100, "{found}");
+}
+
+#[test]
+fn a_file_from_a_later_release_is_told_from_a_damaged_one() {
+    let mut file = stored::encode_batch(Arc::new(read(&requests()[0]))).concat();
     file[8] = 200;
+    assert!(matches!(stored::decode_batch(&file), Err(stored::Error::Damaged(_))));
+    let table = &file[24..][..u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize];
+    let checksum = xxhash_rust::xxh3::xxh3_64_with_seed(table, 200);
+    file[16..24].copy_from_slice(&checksum.to_le_bytes());
     assert_eq!(stored::decode_batch(&file).unwrap_err(), stored::Error::TooNew(200));
 }

@@ -7,10 +7,11 @@ use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
-use super::scores::{best_classes, centre, rows, rows_mut};
+use super::scores::{best_classes, rows, rows_mut};
+use crate::adapt::model::sum_components;
 use crate::adapt::sample::class_counts;
 use crate::adapt::softmax::{highest, softmax_each};
-use crate::adapt::vector_math::{exp, ln};
+use crate::adapt::vector_math::ln;
 use crate::denoise::{Entry, SparseRows};
 use crate::features::presence_weight;
 use crate::progress::{Canceled, Progress};
@@ -245,17 +246,4 @@ fn log_odds(entries: &[Entry], counts: &Counts, rarities: &[f32], shares: &mut [
 #[inline(always)]
 fn at_least(value: f32, least: f32) -> f32 {
     if value > least { value } else { least }
-}
-
-/// Each class's log-odds from its components', with a mean of 0.
-pub(super) fn sum_components(components: &[f32], owners: &[u32], classes: &mut [f32]) {
-    let mut rest = components;
-    for (score, run) in classes.iter_mut().zip(owners.chunk_by(u32::eq)) {
-        let own = rest.split_off(..run.len()).expect("a score for each component");
-        *score = match own {
-            &[only] => only,
-            _ => highest(own) + ln(own.iter().map(|score| exp(score - highest(own))).sum()),
-        };
-    }
-    centre(classes);
 }

@@ -25,19 +25,19 @@ mod vectors;
 mod view;
 mod words;
 
-pub(super) use model::Auto;
 pub(super) use teachers::MOST_TEACHERS;
 pub(super) use words::most_terms;
 
 use self::blend::Blend;
+use self::model::Auto;
 use self::pool::Pool;
 use self::scores::spread;
 use self::teachers::{Lesson, Teachers, probe};
 use self::trust::{Support, Trust};
 use self::view::View;
 use self::words::Words;
+use super::fitted::{Attempt, Fitted};
 use super::sample::{Sample, select_rows};
-use super::verdicts::{Attempt, Fitted};
 use super::{Error, Options, Step};
 use crate::progress::{Progress, phase};
 
@@ -49,7 +49,7 @@ pub(super) fn fit(
     classes: &[String],
     options: &Options,
     progress: &dyn Progress,
-) -> Result<Attempt<Auto>, Error> {
+) -> Result<Attempt, Error> {
     let (teachers, mut steps) = (Teachers::choose(sample), Vec::new());
     let words =
         phase(progress, "weighing terms", 0.2, || Words::read(&teachers.corpus, options, classes.len(), progress))?;
@@ -110,7 +110,9 @@ pub(super) fn fit(
             steps.retain(|step| step.name != shares::STEP);
             steps.push(Step::taken("class_priors", "Gave each class the share of the documents that you stated."));
         }
-        Ok(Attempt::Fitted(Fitted { verdicts: scored.into_verdicts(sample), learned: auto, steps, warnings: vec![] }))
+        let Auto(ensemble) = auto;
+        let predictions = ensemble.decide(scored, sample);
+        Ok(Attempt::Fitted(Fitted { predictions, ensemble, steps, warnings: vec![] }))
     })
 }
 

@@ -2,12 +2,12 @@
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::scores::{
     Ramp, Standardised, add_scaled, add_to_rows, centre, column_means, inverse, rows, rows_mut, spread,
 };
 use super::teachers::probe;
+use crate::adapt::model::{self, LogProbabilities, OriginalLabel};
 use crate::adapt::sample::{Sample, select_rows};
 use crate::adapt::softmax::highest;
 use crate::adapt::vector_math::ln;
@@ -21,12 +21,12 @@ const RELATIVE_RELIABILITY: Ramp = Ramp(0.35, 0.9);
 /// Settles a tie for the original label.
 const NUDGE: f32 = 1e-3;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(super) struct Pool {
     members: Vec<Member>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 struct Member {
     bare: bool,
     weight: f32,
@@ -67,6 +67,15 @@ impl Pool {
         let reason = format!("Weighed each black box by how well the documents bear it out: {}.", shown.join(", "));
         steps.push(Step::taken("sources", reason));
         Ok(Self { members })
+    }
+
+    pub(super) fn members(&self, weight: f32) -> Vec<model::Member> {
+        let member = |(black_box, member): (usize, &Member)| {
+            let doubt = if member.bare { DOUBT_OF_LABELS } else { DOUBT_OF_SCORES };
+            let scorer = LogProbabilities { black_box, doubt, raises_original: self.members.len() == 1 };
+            model::Member::new(weight * member.weight, scorer)
+        };
+        self.members.iter().enumerate().map(member).chain([model::Member::new(weight * NUDGE, OriginalLabel)]).collect()
     }
 
     pub(super) fn is_bare(&self) -> bool {

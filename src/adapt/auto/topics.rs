@@ -5,9 +5,8 @@
 //! one of several tests, and otherwise at most settle its close calls.
 
 use ndarray::{Array1, Array2};
-use serde::{Deserialize, Serialize};
 
-use super::mixture::{Mixture, sum_components};
+use super::mixture::Mixture;
 use super::scores::{
     Ramp, Standardised, add_scaled, add_to_rows, best_classes, disagreement, inverse, one_hot, rows, rows_mut, spread,
 };
@@ -16,9 +15,8 @@ use super::trust::Trust;
 use super::view::{Reader, View};
 use super::words::Terms;
 use super::{confidence, shares};
-use crate::adapt::Step;
 use crate::adapt::word_weights::WordWeights;
-use crate::denoise::SparseRows;
+use crate::adapt::{Step, model};
 use crate::features::Weighting;
 use crate::progress::{Canceled, Progress};
 
@@ -118,7 +116,7 @@ pub(super) fn find(
         Step::declined("topics", format!("Clusters of documents were not followed, because {weakest}."))
     };
     let doubt = 1.0 - confidence::mean(probe(&evidence), 1.0);
-    let readers = vec![Reader::Topics(TopicReader::new(&mixture, terms, lesson.classes()))];
+    let readers = vec![Reader::Topics(reader(&mixture, terms, lesson.classes()), 1.0)];
     let informed = terms.rows.rows().map(|row| !row.is_empty()).collect();
     let view = View { evidence, informed, readers, offset: Array1::zeros(lesson.classes()) };
     Ok(Topics { view, weight, proof, doubt, step })
@@ -134,51 +132,20 @@ fn start(words: &Array2<f32>, lesson: &Lesson) -> Array2<f32> {
     scores
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct TopicReader {
-    /// By class: the mean of its components, which is what a person is shown.
-    pub(super) words: WordWeights,
-    /// Words by components.
-    components: Array2<f32>,
-    log_shares: Array1<f32>,
-    owners: Vec<u32>,
-    factor: f32,
-}
-
-impl TopicReader {
-    fn new(mixture: &Mixture, terms: &Terms, classes: usize) -> Self {
-        let (components, owners) = (mixture.word_weights(), mixture.owners.clone());
-        let mut weights = Array2::zeros((components.nrows(), classes));
-        let mut parts = vec![0.0; classes];
-        owners.iter().for_each(|&owner| parts[owner as usize] += 1.0);
-        for (weights, components) in rows_mut(&mut weights).zip(rows(components.view())) {
-            if owners.len() == classes {
-                add_scaled(weights, 1.0, components);
-                continue;
-            }
-            for (&owner, weight) in owners.iter().zip(components) {
-                weights[owner as usize] += weight / parts[owner as usize];
-            }
+fn reader(mixture: &Mixture, terms: &Terms, classes: usize) -> model::Mixture {
+    let (components, owners) = (mixture.word_weights(), mixture.owners.clone());
+    let mut weights = Array2::zeros((components.nrows(), classes));
+    let mut parts = vec![0.0; classes];
+    owners.iter().for_each(|&owner| parts[owner as usize] += 1.0);
+    for (weights, components) in rows_mut(&mut weights).zip(rows(components.view())) {
+        if owners.len() == classes {
+            add_scaled(weights, 1.0, components);
+            continue;
         }
-        let words = WordWeights { vocabulary: terms.vocabulary.clone(), weighting: Weighting::Presence, weights };
-        Self { words, components, log_shares: mixture.log_shares().to_owned(), owners, factor: 1.0 }
-    }
-
-    pub(super) fn read(&self, documents: &SparseRows, progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
-        let mut components = documents.dot(self.components.view(), progress)?;
-        add_to_rows(&mut components, &self.log_shares);
-        let mut scores = Array2::zeros((documents.len(), self.words.weights.ncols()));
-        for ((scores, components), entries) in rows_mut(&mut scores).zip(rows(components.view())).zip(documents.rows())
-        {
-            if !entries.is_empty() {
-                sum_components(components, &self.owners, scores);
-            }
+        for (&owner, weight) in owners.iter().zip(components) {
+            weights[owner as usize] += weight / parts[owner as usize];
         }
-        Ok(scores * self.factor)
     }
-
-    pub(super) fn scale(&mut self, factor: f32) {
-        self.factor *= factor;
-        self.words.weights *= factor;
-    }
+    let words = WordWeights { vocabulary: terms.vocabulary.clone(), weighting: Weighting::Presence, weights };
+    model::Mixture { words, components, log_shares: mixture.log_shares().to_owned(), owners }
 }

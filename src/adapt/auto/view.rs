@@ -1,14 +1,10 @@
 //! A way of looking at the documents, such as by their words: what it says of each teacher, and of later documents.
 
 use ndarray::{Array1, Array2};
-use serde::{Deserialize, Serialize};
 
 use super::scores::{add_to_rows, column_means, inverse, spread};
-use super::topics::TopicReader;
-use super::vectors::{DirectionReader, NeighbourReader};
+use crate::adapt::model::{Member, Mixture, Neighbours, VectorMap};
 use crate::adapt::word_weights::WordWeights;
-use crate::features::Corpus;
-use crate::progress::{Canceled, Progress};
 
 pub(super) struct View {
     /// What the other teachers say of each teacher's class. Its own score must play no part. All rows have one sum.
@@ -56,51 +52,30 @@ impl View {
 }
 
 /// The part of a view that is stored with the model.
-#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Reader {
     Words(WordWeights),
-    Topics(TopicReader),
-    Directions(DirectionReader),
-    Neighbours(NeighbourReader),
+    Topics(Mixture, f32),
+    Directions(VectorMap),
+    Neighbours(Neighbours, f32),
 }
 
 impl Reader {
-    /// Scores for each document of `corpus`. Sets `informed` for those in which it sees anything.
-    pub(super) fn read(
-        &self,
-        corpus: &Corpus,
-        informed: &mut [bool],
-        progress: &dyn Progress,
-    ) -> Result<Array2<f32>, Canceled> {
-        let mut rows = |words: &WordWeights| {
-            let rows = words.vocabulary.rows(corpus, words.weighting, progress)?;
-            informed.iter_mut().zip(rows.rows()).for_each(|(informed, row)| *informed |= !row.is_empty());
-            Ok(rows)
-        };
-        let vectors = || corpus.vectors().expect("later documents have the shape of the job's");
-        match self {
-            Self::Words(words) => rows(words)?.dot(words.weights.view(), progress),
-            Self::Topics(topics) => topics.read(&rows(&topics.words)?, progress),
-            Self::Directions(directions) => directions.read(vectors(), informed, progress),
-            Self::Neighbours(neighbours) => neighbours.read(vectors(), informed, progress),
-        }
-    }
-
     /// Multiplies whatever it reads from now on.
     pub(super) fn scale(&mut self, factor: f32) {
         match self {
-            Self::Words(words) => words.weights *= factor,
-            Self::Topics(topics) => topics.scale(factor),
-            Self::Directions(directions) => directions.scale(factor),
-            Self::Neighbours(neighbours) => neighbours.scale(factor),
+            Self::Words(WordWeights { weights, .. }) | Self::Directions(VectorMap { weights, .. }) => {
+                *weights *= factor
+            }
+            Self::Topics(_, weight) | Self::Neighbours(_, weight) => *weight *= factor,
         }
     }
 
-    pub(super) fn word_weights(&self) -> Option<&WordWeights> {
+    pub(super) fn into_member(self) -> Member {
         match self {
-            Self::Words(words) => Some(words),
-            Self::Topics(topics) => Some(&topics.words),
-            Self::Directions(_) | Self::Neighbours(_) => None,
+            Self::Words(words) => Member::new(1.0, words),
+            Self::Topics(topics, weight) => Member::new(weight, topics),
+            Self::Directions(directions) => Member::new(1.0, directions),
+            Self::Neighbours(neighbours, weight) => Member::new(weight, neighbours),
         }
     }
 }

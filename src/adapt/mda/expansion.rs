@@ -21,7 +21,7 @@ pub struct TermMass {
     pub mass: f32,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(in crate::adapt) struct Expansion {
     pub(in crate::adapt) grown: Vec<WeightedWord>,
     pub(in crate::adapt) sampled: Vec<TermMass>,

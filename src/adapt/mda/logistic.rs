@@ -11,7 +11,6 @@ use std::ops::Range;
 use ndarray::linalg::general_mat_vec_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::minimise::minimise;
 use crate::adapt::softmax::softmax;
@@ -31,7 +30,7 @@ pub(super) fn outputs_for(classes: usize) -> usize {
     if classes == 2 { 1 } else { classes }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(super) struct Classifier {
     /// Features by classes; each row sums to zero.
     pub(super) weights: Array2<f32>,

@@ -6,10 +6,11 @@ use ndarray::Array2;
 
 use super::size::Size;
 use super::tuning::Folds;
+use crate::adapt::model::inputs_of_layers;
 use crate::adapt::{Batch, Error, FitOn, Regularizer, SourceDocuments};
 use crate::denoise::Rows;
 use crate::features::{Corpus, StopList, TermRules, Tokenizer, Vocabulary, Weighting};
-use crate::progress::{Canceled, Progress};
+use crate::progress::Progress;
 
 pub(super) struct Material {
     pub(super) vocabulary: Vocabulary,
@@ -55,7 +56,7 @@ impl Material {
         size.check(vocabulary.len())?;
         let weighting = options.term_weighting(has_texts, Weighting::TfIdf);
         let has_vectors = source.content.vectors.is_some();
-        let labelled_rows = rows_of(&corpus.select(&labelled), &vocabulary, weighting, has_vectors, progress)?;
+        let labelled_rows = inputs_of_layers(&corpus.select(&labelled), &vocabulary, weighting, has_vectors, progress)?;
         if labelled_rows.sparse.non_zeros() == 0 && !has_vectors {
             return Err(Error::Unsolvable(format!(
                 "no term of the source documents is in use (a term must be in at least {} of all the documents): \
@@ -71,7 +72,7 @@ impl Material {
             labels.iter().map(|label| classes.partition_point(|class| class < label) as u32).collect();
         let fingerprints: Vec<u64> = labelled.iter().map(|&row| fingerprints[row]).collect();
         Ok(Self {
-            fitted: Arc::new(rows_of(&fitted, &vocabulary, weighting, has_vectors, progress)?),
+            fitted: Arc::new(inputs_of_layers(&fitted, &vocabulary, weighting, has_vectors, progress)?),
             labelled: labelled_rows,
             folds: Folds::deal(&labels, &fingerprints, classes.len()),
             vocabulary,
@@ -94,18 +95,6 @@ impl Material {
         });
         [sides, aims]
     }
-}
-
-/// The denoiser's inputs: each document's terms, then its vector if the source has vectors.
-pub(super) fn rows_of(
-    corpus: &Corpus,
-    vocabulary: &Vocabulary,
-    weighting: Weighting,
-    has_vectors: bool,
-    progress: &dyn Progress,
-) -> Result<Rows, Canceled> {
-    let dense = corpus.vectors().filter(|_| has_vectors).cloned().unwrap_or_else(|| Array2::zeros((corpus.len(), 0)));
-    Ok(Rows { sparse: vocabulary.rows(corpus, weighting, progress)?, dense })
 }
 
 /// Sorts rows of the corpus by content and then by tag. A text counts once for each tag; features are used as given.

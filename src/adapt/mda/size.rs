@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::logistic::outputs_for;
 use super::minimise::HISTORY;
 use super::tuning::FOLDS;
+use crate::adapt::model::rows_at_a_time;
 use crate::adapt::{Batch, Error, FitOn, SourceDocuments};
 use crate::features::Terms;
 
@@ -14,13 +15,6 @@ const MOST_BYTES: u64 = 8 << 30;
 const MOST_DOMAINS: usize = 100;
 /// The default `max_features` for texts is the first of these that fits.
 const TERM_COUNTS: [usize; 4] = [5000, 2000, 1000, 500];
-/// Documents are labelled in pieces of at most this many numbers.
-const PIECE_CELLS: usize = 1 << 24;
-
-/// How many documents are labelled at a time.
-pub(super) fn piece_rows(width: usize) -> usize {
-    (PIECE_CELLS / width.max(1)).clamp(32, 8192)
-}
 
 /// The counts that decide a job's cost, but for the number of terms. Copies of a text are counted too.
 pub(super) struct Size {
@@ -94,7 +88,7 @@ impl Size {
         let examples = labelled * ((layers + 2) * width + FOLDS * outputs);
         let descent = (2 * HISTORY + 16) * FOLDS * outputs * layers * width;
         let domain_terms = domains * (4 * fitted + 20 * width);
-        let labelling = 3 * to_label.min(piece_rows(width)) * width;
+        let labelling = 3 * to_label.min(rows_at_a_time(width)) * width;
         let fitting = later_inputs + inverting.max(examples + descent) + domain_terms;
         // Storing a model copies the maps that it keeps.
         4 * (maps + fitting.max(labelling).max(2 * later_maps)) as u64

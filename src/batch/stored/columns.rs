@@ -1,19 +1,34 @@
-//! Strings, matrices and documents' content as sections, whole or a document at a time.
+//! Strings, labels, matrices, records and documents' content as sections.
 //!
 //! Rows of different lengths are two sections: `NAME`, the rows end to end, and `NAME.ends`, where each row ends.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use ndarray::Array2;
 
-use super::Error;
-use super::container::{PREAMBLE_BYTES, Reader, Table, Writer};
+use super::container::{Reader, Writer};
+use super::error::Error;
+use crate::adapt::Record;
 use crate::denoise::{Entry, SparseRows};
 use crate::features::{Content, Strings, Terms};
 
+/// Stands for a document without a label.
+const NO_LABEL: u32 = u32::MAX;
+
 impl Writer {
+    /// Its manifest, and a section for each of its arrays.
+    pub(super) fn record(&mut self, mut record: Record) {
+        self.json("manifest", &record);
+        record.arrays_mut().into_iter().for_each(|(path, bytes)| self.bytes(&path, std::mem::take(bytes)));
+    }
+
+    /// Nothing is written if no document has one.
+    pub(super) fn labels(&mut self, name: &str, labels: &[Option<u32>]) {
+        if labels.iter().any(Option::is_some) {
+            self.copied(name, &Vec::from_iter(labels.iter().map(|label| label.unwrap_or(NO_LABEL))));
+        }
+    }
+
     pub(super) fn strings<T: Send + Sync + 'static>(
         &mut self,
         name: &str,
@@ -59,6 +74,19 @@ impl Writer {
 }
 
 impl Reader<'_> {
+    pub(super) fn record(&self) -> Result<Record, Error> {
+        let mut record: Record = self.json("manifest")?;
+        for (path, bytes) in record.arrays_mut() {
+            *bytes = self.bytes(&path)?.to_vec().into();
+        }
+        Ok(record)
+    }
+
+    pub(super) fn labels(&self, name: &str, count: usize) -> Result<Vec<Option<u32>>, Error> {
+        let labels = self.optional_numbers(name)?.unwrap_or_else(|| vec![NO_LABEL; count]);
+        Ok(labels.into_iter().map(|label| (label != NO_LABEL).then_some(label)).collect())
+    }
+
     pub(super) fn strings(&self, name: &str) -> Result<Strings, Error> {
         let (joined, ends) = (String::from_utf8(self.bytes(name)?.to_vec()), self.numbers(&format!("{name}.ends"))?);
         joined.ok().and_then(|joined| Strings::from_parts(joined, ends)).ok_or_else(|| Error::damaged(name))
@@ -87,7 +115,7 @@ impl Reader<'_> {
     }
 }
 
-fn named_features(names: &[u8], rows: &[&[u8]]) -> Result<Terms, Error> {
+pub(super) fn named_features(names: &[u8], rows: &[&[u8]]) -> Result<Terms, Error> {
     let names: Vec<String> = serde_json::from_slice(names).map_err(|_| Error::damaged("feature_names"))?;
     let mut sparse = SparseRows::new(names.len());
     for row in rows {
@@ -95,37 +123,4 @@ fn named_features(names: &[u8], rows: &[&[u8]]) -> Result<Terms, Error> {
         sparse.push_row(entries.map(|entry| (entry.column, entry.value)));
     }
     Ok(Terms::Features { names: names.into_iter().collect(), rows: sparse })
-}
-
-/// The texts or features of the documents at `positions` of a stored batch, each as a [`Content`] of its own.
-/// `read` fetches a range of the file's bytes; only a few small ones are asked for.
-pub async fn read_content<E: From<Error>, Read: Future<Output = Result<Bytes, E>>>(
-    read: impl Fn(Range<u64>) -> Read,
-    positions: &[usize],
-) -> Result<Vec<Content>, E> {
-    let table = Table::parse(&read(Table::locate(&read(0..PREAMBLE_BYTES).await?)?).await?)?;
-    let Some(name) = ["documents.texts", "documents.features"].into_iter().find(|name| table.has(name)) else {
-        return Ok(vec![Content::default(); positions.len()]);
-    };
-    let (rows, ends) = (table.range(name)?, table.range(&format!("{name}.ends"))?);
-    let feature_names = match table.range("documents.feature_names") {
-        Ok(range) => Some(read(range).await?),
-        Err(_) => None,
-    };
-    let (read, feature_names) = (&read, &feature_names);
-    let read_one = |position: u64| async move {
-        let bounds = read(ends.start + 8 * position.saturating_sub(1)..ends.start + 8 * (position + 1)).await?;
-        let range = match bytemuck::pod_collect_to_vec::<u8, u64>(&bounds)[..] {
-            [end] => rows.start..rows.start + end,
-            [start, end] => rows.start + start..rows.start + end,
-            _ => return Err(Error::damaged(name).into()),
-        };
-        let row = if range.is_empty() { Bytes::new() } else { read(range).await? };
-        Ok::<_, E>(match feature_names {
-            Some(names) => Content { terms: Some(named_features(names, &[&row])?), vectors: None },
-            None => Content::from_texts([str::from_utf8(&row).map_err(|_| Error::damaged(name))?]),
-        })
-    };
-    let reads: Vec<_> = positions.iter().map(|&position| read_one(position as u64)).collect();
-    futures::future::try_join_all(reads).await
 }

@@ -111,15 +111,14 @@ fn the_expansion_mass_is_the_sum_of_a_column_of_the_map() {
 }
 
 #[test]
-fn a_shrunken_layer_is_stored_in_far_fewer_bytes_and_maps_alike() {
+fn a_shrunken_layer_keeps_no_matrix_and_maps_alike() {
     for rows in SHAPES[4..].iter().copied().map(random_rows) {
         let sides = sides(rows.len(), 1);
         let mut layer = regularised(&rows, &sides, &Array2::ones(sides.dim()), 1.0);
-        let (expected, full) = (layer.apply(&rows, &Unwatched).unwrap(), postcard::to_stdvec(&layer).unwrap());
+        let expected = layer.apply(&rows, &Unwatched).unwrap();
         layer.plain.shrink(&rows);
-        let stored = postcard::to_stdvec(&layer).unwrap();
-        assert!(stored.len() * 10 < full.len());
-        let found = postcard::from_bytes::<Layer>(&stored).unwrap().apply(&rows, &Unwatched).unwrap();
+        assert!(matches!(layer.plain.form, crate::denoise::Form::Iterative { .. }));
+        let found = layer.apply(&rows, &Unwatched).unwrap();
         assert_close(&found.mapv(f64::from), &expected.mapv(f64::from));
     }
 }

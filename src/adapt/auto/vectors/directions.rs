@@ -1,12 +1,12 @@
 //! A direction in the space for each class, from a ridge regression that leaves each document out.
 
 use ndarray::{Array1, Array2, Axis};
-use serde::{Deserialize, Serialize};
 
 use crate::adapt::auto::scores::{centre, column_means, inverse, rows_mut};
 use crate::adapt::auto::teachers::Lesson;
 use crate::adapt::auto::view::{Reader, View};
-use crate::denoise::{DenseRidge, RidgeFit, SolveError, add_product};
+use crate::adapt::model::VectorMap;
+use crate::denoise::{DenseRidge, RidgeFit, SolveError};
 use crate::features::{VectorSpace, is_missing};
 use crate::progress::{Canceled, Progress};
 
@@ -45,33 +45,7 @@ pub(super) fn view(
     Ok(View {
         evidence,
         informed: points.axis_iter(Axis(0)).map(|point| !is_missing(point)).collect(),
-        readers: vec![Reader::Directions(DirectionReader { space: space.clone(), weights })],
+        readers: vec![Reader::Directions(VectorMap { space: space.clone(), weights })],
         offset: Array1::zeros(beliefs.ncols()),
     })
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(in crate::adapt::auto) struct DirectionReader {
-    space: VectorSpace,
-    /// Dimensions by classes.
-    weights: Array2<f32>,
-}
-
-impl DirectionReader {
-    pub(in crate::adapt::auto) fn read(
-        &self,
-        vectors: &Array2<f32>,
-        informed: &mut [bool],
-        progress: &dyn Progress,
-    ) -> Result<Array2<f32>, Canceled> {
-        let points = self.space.place(vectors.view());
-        informed.iter_mut().zip(points.rows()).for_each(|(informed, point)| *informed |= !is_missing(point));
-        let mut scores = Array2::zeros((points.nrows(), self.weights.ncols()));
-        add_product(scores.view_mut(), points.view(), self.weights.view(), progress)?;
-        Ok(scores)
-    }
-
-    pub(in crate::adapt::auto) fn scale(&mut self, factor: f32) {
-        self.weights *= factor;
-    }
 }

@@ -1,14 +1,14 @@
 //! The votes of a document's nearest neighbours and of theirs, without the vote that would come back to itself.
 
 use ndarray::{Array1, Array2, s};
-use serde::{Deserialize, Serialize};
 
 use crate::adapt::auto::scores::{add_scaled, centre, column_means, rows, rows_mut};
 use crate::adapt::auto::teachers::Lesson;
 use crate::adapt::auto::view::{Reader, View};
+use crate::adapt::model::Neighbours;
 use crate::adapt::vector_math::ln;
 use crate::denoise::SparseRows;
-use crate::features::{Nearest, VectorSpace, nearest_among, nearest_neighbours};
+use crate::features::{Nearest, VectorSpace, nearest_neighbours};
 use crate::progress::{Canceled, Progress};
 
 /// A third of a class's documents, within these bounds.
@@ -21,8 +21,6 @@ const DOUBT: f32 = 0.5;
 /// carries the vote of its own neighbours, so more add little, and they are most of the stored model.
 const LANDMARKS_PER_CLASS: usize = 30;
 const LANDMARKS: (usize, usize) = (4096, 16_384);
-/// A landmark's smaller votes are stored as if spread over all classes.
-const LEAST_STORED_VOTE: f32 = 0.01;
 
 pub(super) struct Graph<'a> {
     space: &'a VectorSpace,
@@ -78,21 +76,20 @@ impl<'a> Graph<'a> {
             to_log_odds(votes, &shares);
         }
         let landmarks = (LANDMARKS_PER_CLASS * shares.len()).clamp(LANDMARKS.0, LANDMARKS.1).min(beliefs.nrows());
-        let large =
-            |ballot: &[f32]| (0..).zip(ballot.iter().copied()).filter(|vote| vote.1 >= LEAST_STORED_VOTE).collect();
-        let reader = NeighbourReader {
+        let count = (self.count * landmarks).div_ceil(beliefs.nrows()).max(self.count / 2).max(NEIGHBOURS.0);
+        let reader = Neighbours {
             space: self.space.clone(),
-            landmarks: self.points.slice(s![..landmarks, ..]).to_owned(),
-            ballots: rows(ballots.view()).take(landmarks).map(large).collect(),
-            count: (self.count * landmarks).div_ceil(beliefs.nrows()).max(self.count / 2).max(NEIGHBOURS.0),
-            shares,
-            factor: 1.0,
+            points: self.points.slice(s![..landmarks, ..]).to_owned(),
+            scores: ballots.slice(s![..landmarks, ..]).to_owned(),
+            rank_weights: (0..count).map(closeness).collect(),
+            floor: Some(DOUBT / shares.len() as f32),
+            fallback: shares.into(),
         };
         Ok(View {
             evidence,
             informed: self.links.rows().map(|links| !links.is_empty()).collect(),
             offset: Array1::zeros(beliefs.ncols()),
-            readers: vec![Reader::Neighbours(reader)],
+            readers: vec![Reader::Neighbours(reader, 1.0)],
         })
     }
 }
@@ -114,45 +111,4 @@ fn to_log_odds(votes: &mut [f32], shares: &[f32]) {
         *vote = ln(floor + if total > 0.0 { vote.max(0.0) / total } else { *share });
     }
     centre(votes);
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(in crate::adapt::auto) struct NeighbourReader {
-    space: VectorSpace,
-    landmarks: Array2<f32>,
-    /// For each landmark, classes and their votes.
-    ballots: Vec<Vec<(u32, f32)>>,
-    count: usize,
-    shares: Vec<f32>,
-    factor: f32,
-}
-
-impl NeighbourReader {
-    pub(in crate::adapt::auto) fn read(
-        &self,
-        vectors: &Array2<f32>,
-        informed: &mut [bool],
-        progress: &dyn Progress,
-    ) -> Result<Array2<f32>, Canceled> {
-        let points = self.space.place(vectors.view());
-        let found = nearest_among(points.view(), self.landmarks.view(), self.count, progress)?;
-        let mut scores = Array2::zeros((points.nrows(), self.shares.len()));
-        for ((votes, mut nearest), informed) in rows_mut(&mut scores).zip(found).zip(informed) {
-            keep_alike(&mut nearest);
-            *informed |= !nearest.is_empty();
-            let mut unstored = 0.0;
-            for (rank, neighbour) in nearest.iter().enumerate() {
-                let ballot = &self.ballots[neighbour.row as usize];
-                ballot.iter().for_each(|&(class, vote)| votes[class as usize] += closeness(rank) * vote);
-                unstored += closeness(rank) * (1.0 - ballot.iter().map(|vote| vote.1).sum::<f32>());
-            }
-            votes.iter_mut().for_each(|vote| *vote += unstored / self.shares.len() as f32);
-            to_log_odds(votes, &self.shares);
-        }
-        Ok(scores * self.factor)
-    }
-
-    pub(in crate::adapt::auto) fn scale(&mut self, factor: f32) {
-        self.factor *= factor;
-    }
 }

@@ -10,9 +10,7 @@ mod weight;
 
 use ndarray::Array2;
 
-pub(super) use self::directions::DirectionReader;
 use self::graph::Graph;
-pub(super) use self::graph::NeighbourReader;
 use super::blend::Blend;
 use super::calibration::{calibrate, is_significant};
 use super::scores::{add_to_rows, best_classes, column_means, rows_mut};

@@ -4,30 +4,15 @@ use ndarray::Array2;
 
 use super::sample::{Sample, select_rows};
 use super::softmax::best_class;
-use super::{Documents, Results, Step};
+use super::{BlackBox, Documents, Method, Results};
 
-pub(super) struct Verdicts {
+pub(super) struct Predictions {
     pub(super) labels: Vec<u32>,
     /// In standard layout.
     pub(super) probabilities: Array2<f32>,
 }
 
-/// A method's answer for the batch that it was fitted on.
-pub(super) struct Fitted<Learned> {
-    pub(super) verdicts: Verdicts,
-    pub(super) learned: Learned,
-    pub(super) steps: Vec<Step>,
-    pub(super) warnings: Vec<String>,
-}
-
-/// What a method makes of a batch that has a black box.
-pub(super) enum Attempt<Learned> {
-    Fitted(Fitted<Learned>),
-    /// The batch gives no evidence, for this reason: a clause such as "no word is shared".
-    Declined(String),
-}
-
-impl Verdicts {
+impl Predictions {
     /// Each row gets its most probable class; a tie goes to the original label.
     pub(super) fn most_probable(probabilities: Array2<f32>, sample: &Sample) -> Self {
         let rows = probabilities.as_slice().expect("standard layout").chunks_exact(probabilities.ncols());
@@ -53,6 +38,24 @@ impl Verdicts {
             scores.fill(0.0);
             sample.black_boxes.iter().for_each(|black_box| scores.scaled_add(share, &black_box.probabilities.row(row)));
         }
+    }
+
+    /// Lets `work` see these as the last black box's, and as the original labels if there are none.
+    pub(super) fn beside_black_boxes<T>(&self, sample: &mut Sample, work: impl FnOnce(&Sample) -> T) -> T {
+        let stands_in = sample.black_boxes.is_empty();
+        // The report must tell the two apart.
+        sample.black_boxes.iter_mut().filter(|own| own.name.is_empty()).for_each(|own| own.name = "black box".into());
+        let (name, probabilities) = (Method::MdaTr.name().to_owned(), self.probabilities.clone());
+        sample.black_boxes.push(BlackBox { name, probabilities, labels_only: false, confidences: None });
+        if stands_in {
+            sample.original_labels.clone_from(&self.labels);
+        }
+        let result = work(sample);
+        sample.black_boxes.pop();
+        if stands_in {
+            sample.original_labels.clear();
+        }
+        result
     }
 
     /// Back in the order sent.

@@ -1,0 +1,113 @@
+//! A weighted sum of scorers, and the one way from it to labels:
+//!
+//! ```text
+//! logits = Σ weight · scorer(document) + bias,    probabilities = softmax(scale · logits)
+//! ```
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, Axis};
+
+use super::kinds;
+use super::record::{Record, Stored, Unreadable};
+use super::scorer::{Piece, Scorer};
+use crate::adapt::predictions::Predictions;
+use crate::adapt::sample::Sample;
+use crate::adapt::softmax::softmax_rows;
+use crate::progress::{Canceled, Progress};
+
+/// Documents whose rows of terms are in memory together.
+const PIECE_ROWS: usize = 16_384;
+
+#[derive(Debug, Clone)]
+pub(in crate::adapt) struct Ensemble {
+    pub(in crate::adapt) members: Vec<Member>,
+    /// For each class.
+    pub(in crate::adapt) bias: Array1<f32>,
+    /// Positive, so it changes the confidence and no label.
+    pub(in crate::adapt) scale: f32,
+    /// A document of which no scorer is informed keeps the black box's answer.
+    pub(in crate::adapt) abstains: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(in crate::adapt) struct Member {
+    pub(in crate::adapt) weight: f32,
+    pub(in crate::adapt) scorer: Arc<dyn Scorer>,
+}
+
+/// Both have a row for each document.
+pub(in crate::adapt) struct Logits {
+    pub(in crate::adapt) values: Array2<f32>,
+    /// Whether any scorer knows anything of the document beyond the black box's word.
+    pub(in crate::adapt) informed: Vec<bool>,
+}
+
+impl Member {
+    pub(in crate::adapt) fn new(weight: f32, scorer: impl Scorer + 'static) -> Self {
+        Self { weight, scorer: Arc::new(scorer) }
+    }
+}
+
+impl Ensemble {
+    /// Without members, it leaves every answer of the black box as it is.
+    pub(in crate::adapt) fn new(members: Vec<Member>, classes: usize) -> Self {
+        Self { members, bias: Array1::zeros(classes), scale: 1.0, abstains: true }
+    }
+
+    pub(in crate::adapt) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Predictions, Canceled> {
+        Ok(self.decide(self.logits(sample, &Vec::from_iter(0..sample.len()), progress)?, sample))
+    }
+
+    /// For these `rows` of the sample.
+    pub(in crate::adapt) fn logits(
+        &self,
+        sample: &Sample,
+        rows: &[usize],
+        progress: &dyn Progress,
+    ) -> Result<Logits, Canceled> {
+        let (mut values, mut informed) = (Array2::zeros((rows.len(), self.bias.len())), vec![false; rows.len()]);
+        let outputs = values.axis_chunks_iter_mut(Axis(0), PIECE_ROWS).zip(informed.chunks_mut(PIECE_ROWS));
+        for (rows, (mut sums, informed)) in rows.chunks(PIECE_ROWS).zip(outputs) {
+            let piece = Piece { sample, rows, corpus: sample.corpus.select(rows) };
+            sums.assign(&self.bias);
+            for Member { weight, scorer } in &self.members {
+                sums.scaled_add(*weight, &scorer.score(&piece, informed, progress)?);
+                progress.checkpoint()?;
+            }
+        }
+        Ok(Logits { values, informed })
+    }
+
+    /// `logits` has every row of the sample. A job may bring its own, in which each document is left out of the fit.
+    pub(in crate::adapt) fn decide(&self, logits: Logits, sample: &Sample) -> Predictions {
+        let Logits { mut values, informed } = logits;
+        softmax_rows(&mut values, self.scale);
+        let mut predictions = Predictions::most_probable(values, sample);
+        if self.abstains && !sample.black_boxes.is_empty() {
+            predictions.restore((0..sample.len()).filter(|&row| !informed[row]), sample);
+        }
+        predictions
+    }
+}
+
+impl Stored for Ensemble {
+    fn to_record(&self) -> Record {
+        let member = |member: &Member| member.scorer.to_record().with("weight", member.weight);
+        Record::default()
+            .with_records("members", self.members.iter().map(member))
+            .with_array("bias", &self.bias)
+            .with("scale", self.scale)
+            .with("abstains", self.abstains)
+    }
+
+    fn from_record(record: &Record) -> Result<Self, Unreadable> {
+        let member = |record: &Record| Ok(Member { weight: record.value("weight")?, scorer: kinds::read(record)? });
+        Ok(Self {
+            members: record.records("members").iter().map(member).collect::<Result<_, _>>()?,
+            bias: record.array("bias")?,
+            scale: record.value("scale")?,
+            abstains: record.value("abstains")?,
+        })
+    }
+}
