@@ -20,6 +20,7 @@ mod sample;
 mod softmax;
 mod source;
 pub mod spot_check;
+mod temperature;
 mod tpa;
 mod vector_math;
 mod word_weights;

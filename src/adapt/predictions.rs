@@ -26,17 +26,16 @@ impl Predictions {
 
     /// The black box's own answer.
     pub(super) fn original(sample: &Sample) -> Self {
-        Self { labels: sample.original_labels.clone(), probabilities: sample.mean_probabilities().into_owned() }
+        Self { labels: sample.original_labels.clone(), probabilities: BlackBox::mean(&sample.black_boxes).into_owned() }
     }
 
     /// Gives these rows the black box's own answer back.
     pub(super) fn restore(&mut self, rows: impl IntoIterator<Item = usize>, sample: &Sample) {
-        let share = 1.0 / sample.black_boxes.len() as f32;
-        for row in rows {
+        let rows = Vec::from_iter(rows);
+        let black_boxes = Vec::from_iter(sample.black_boxes.iter().map(|one| one.select(&rows).into_scores()));
+        for (row, mean) in rows.into_iter().zip(BlackBox::mean(&black_boxes).rows()) {
             self.labels[row] = sample.original_labels[row];
-            let mut scores = self.probabilities.row_mut(row);
-            scores.fill(0.0);
-            sample.black_boxes.iter().for_each(|black_box| scores.scaled_add(share, &black_box.probabilities.row(row)));
+            self.probabilities.row_mut(row).assign(&mean);
         }
     }
 

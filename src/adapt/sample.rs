@@ -83,16 +83,6 @@ impl Sample {
         (0..self.len()).filter(|&row| row == 0 || self.fingerprints[row] != self.fingerprints[row - 1]).collect()
     }
 
-    /// The mean of the black boxes' probabilities.
-    pub(super) fn mean_probabilities(&self) -> CowArray<'_, f32, Ix2> {
-        let mut mean = CowArray::from(self.black_boxes[0].probabilities.view());
-        if self.black_boxes.len() > 1 {
-            self.black_boxes[1..].iter().for_each(|black_box| mean += &black_box.probabilities);
-            mean /= self.black_boxes.len() as f32;
-        }
-        mean
-    }
-
     /// Why the documents cannot correct one another whatever their words are, if that is so.
     pub(super) fn lack_of_evidence(&self) -> Option<&'static str> {
         let mut labels = self.original_labels.iter().chain(self.known_labels.iter().flatten());
@@ -119,6 +109,16 @@ impl Sample {
 }
 
 impl BlackBox {
+    /// The mean of the probabilities of one or more.
+    pub fn mean(black_boxes: &[Self]) -> CowArray<'_, f32, Ix2> {
+        let mut mean = CowArray::from(black_boxes[0].probabilities.view());
+        if black_boxes.len() > 1 {
+            black_boxes[1..].iter().for_each(|black_box| mean += &black_box.probabilities);
+            mean /= black_boxes.len() as f32;
+        }
+        mean
+    }
+
     /// Its word on these rows, in this order.
     pub(super) fn select(&self, rows: &[usize]) -> Self {
         Self {

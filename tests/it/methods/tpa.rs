@@ -79,6 +79,22 @@ fn predicting_a_jobs_own_documents_repeats_its_results() {
 }
 
 #[test]
+fn the_confidence_in_bare_labels_follows_how_often_they_are_right() {
+    let [good, poor] = [0.05, 0.6].map(|shuffled| {
+        let (mut documents, mut chance) = (documents(900, 7), Pcg64::seed_from_u64(1));
+        for (index, document) in documents.iter_mut().enumerate() {
+            let label = if chance.random_bool(shuffled) { chance.random_range(0..3) } else { index % 3 };
+            *document = json!({"text": document["text"], "predicted": (["a", "b", "c"][label])});
+        }
+        let outcome = run("tpa", &documents, json!({}));
+        let (confidence, accuracy) = (100.0 * outcome.summary.mean_confidence, accuracy(&outcome.results.labels, 900));
+        assert!((confidence - accuracy).abs() < 10.0, "{confidence} for {accuracy}");
+        confidence
+    });
+    assert!(good > poor + 5.0, "{good} and {poor}");
+}
+
+#[test]
 fn a_ridge_that_leaves_only_the_bias_is_warned_of() {
     assert!(run("tpa", &documents(300, 6), json!({})).warnings.is_empty());
     assert!(run("tpa", &documents(300, 6), json!({"ridge": 1e5})).warnings[0].contains("one class"));
