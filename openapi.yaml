@@ -47,6 +47,8 @@ paths:
           $ref: '#/components/responses/Unauthorized'
         '403':
           $ref: '#/components/responses/Forbidden'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -270,6 +272,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '404':
           $ref: '#/components/responses/NoSuchJob'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -301,6 +305,8 @@ paths:
           $ref: '#/components/responses/Forbidden'
         '404':
           $ref: '#/components/responses/NoSuchJob'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -343,6 +349,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -506,6 +514,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -557,6 +567,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -599,6 +611,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -661,6 +675,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -722,6 +738,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -781,6 +799,8 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
         '500':
           $ref: '#/components/responses/Internal'
         '503':
@@ -911,14 +931,14 @@ paths:
       operationId: readiness
       responses:
         '200':
-          description: Its store answers.
+          description: Its store answers, and can be written.
           content:
             text/plain:
               schema:
                 type: string
               example: ok
         '503':
-          description: Its store does not answer.
+          description: Its store does not answer, or cannot be written.
           content:
             application/problem+json:
               schema:
@@ -2073,6 +2093,12 @@ components:
             $ref: '#/components/schemas/Problem'
     Forbidden:
       description: There is no key, and the request names another host or comes from another site's page.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Busy:
+      description: The service has no memory free for the request; try again.
       content:
         application/problem+json:
           schema:

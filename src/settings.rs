@@ -109,6 +109,8 @@ pub struct Storage {
     pub tenant_quotas: BTreeMap<String, ByteSize>,
     #[serde(deserialize_with = "duration")]
     pub grace: Duration,
+    #[serde(deserialize_with = "duration")]
+    pub timeout: Duration,
 }
 
 impl Storage {
@@ -149,6 +151,8 @@ pub struct Webhooks {
     pub timeout: Duration,
     #[serde(deserialize_with = "durations")]
     pub retry_delays: Vec<Duration>,
+    #[serde(deserialize_with = "duration")]
+    pub secret_overlap: Duration,
 }
 
 /// Not `Debug`: it may hold a password or a token.

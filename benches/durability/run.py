@@ -2,7 +2,7 @@
 
     python -m benches.durability.run [--short] [DRILL...]
 
-They need target/release/relabel, and on PATH PostgreSQL's programs, SeaweedFS's `weed` and curl.
+They need target/release/relabel, and on PATH PostgreSQL's programs, PgBouncer, SeaweedFS's `weed`, curl and openssl.
 """
 
 import argparse
@@ -19,7 +19,9 @@ from pathlib import Path
 
 from benches import service
 from benches.durability.deployment import Deployment
+from benches.durability.floods import memory, tenants
 from benches.durability.load import CLIENTS, Load, make_batch, require
+from benches.durability.outside import plain_s3, private_roots, strict_postgres
 from benches.durability.servers import Servers, succeeds, wait_until
 
 SMALL = [100, 500, 2000]
@@ -68,7 +70,7 @@ def freeze(servers: Servers, short: bool) -> str:
         require((job["status"], job["attempts"]) == ("succeeded", 2), f"the other worker took over: {job}")
         frozen.process.send_signal(signal.SIGCONT)
         wait_until("the woken worker gives up", lambda: b"relabel_jobs_running 0" in frozen.fetch("GET", "/metrics"))
-        require(b"relabel_jobs_finished_total" not in frozen.fetch("GET", "/metrics"), "it published nothing")
+        require(b'finished_total{status="succeeded"} 0' in frozen.fetch("GET", "/metrics"), "it published nothing")
         require(load.job(job_id)["finished_at"] == job["finished_at"], "the job is as the other worker left it")
         return f"the woken worker published nothing; {load.audit()}"
 
@@ -106,6 +108,7 @@ def fill_disk(load: Load, ballast: Path) -> str:
     succeeds("dd", "if=/dev/zero", f"of={ballast}", "bs=4k")
     status, reply = api.call("POST", "/v1/jobs", load.bodies[100], Content_Type=service.JSON)
     require(status == 507, f"a full disk refuses a job: {status} {reply!r}")
+    require(not api.is_ready(), "a service that cannot write is not ready")
     require(load.job(job_id, Prefer="wait=2")["status"] == "running", "the running job waits for room")
     require(api.download({"id": spare}) == load.expected[100], "results can still be read")
     status, reply = api.call("DELETE", f"/v1/jobs/{spare}")
@@ -135,7 +138,19 @@ def soak(servers: Servers, short: bool) -> str:
 
 DRILLS: dict[str, Callable[[Servers, bool], str]] = {
     drill.__name__.replace("_", "-"): drill
-    for drill in [suite, kill_sqlite, kill_postgres, freeze, outage, full_disk, soak]
+    for drill in [
+        suite,
+        kill_sqlite,
+        kill_postgres,
+        freeze,
+        outage,
+        full_disk,
+        soak,
+        strict_postgres,
+        private_roots,
+        plain_s3,
+    ]
+    + [tenants, memory]
 }
 
 

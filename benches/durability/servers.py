@@ -1,10 +1,11 @@
-"""A PostgreSQL server and an S3 server (SeaweedFS) of our own, on loopback, each in a folder that is thrown away."""
+"""PostgreSQL, PgBouncer and an S3 server (SeaweedFS) of our own, on loopback, each in a folder that is thrown away."""
 
 import contextlib
 import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -73,16 +74,26 @@ class Postgres(Server):
     crash_signal = signal.SIGQUIT  # It stops at once, children included, and recovers from its log.
     user = "postgres" if os.geteuid() == 0 else None
 
-    def __init__(self) -> None:
+    def __init__(self, tls: bool = False) -> None:
         super().__init__()
         self.url = f"postgres://relabel@127.0.0.1:{self.port}"
         if self.user:
             shutil.chown(self.folder, self.user)
         initdb = ["initdb", "--no-sync", "--auth=trust", "--username=relabel", "--encoding=UTF8", "data"]
         subprocess.run(initdb, check=True, capture_output=True, cwd=self.folder, user=self.user)
+        self.flags = ["-l"] if tls else []
+        if tls:
+            self.certify("root", "-subj", "/CN=Drill authority")
+            names = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
+            self.certify("data/server", "-subj", "/CN=127.0.0.1", "-CA", "root.crt", "-CAkey", "root.key", *names)
+
+    def certify(self, name: str, *flags: str) -> None:
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", f"{name}.key"]
+        command = ["openssl", "req", "-x509", *key, "-out", f"{name}.crt", *flags]
+        subprocess.run(command, check=True, capture_output=True, cwd=self.folder, user=self.user)
 
     def command(self) -> list[str]:
-        return ["postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return ["postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", *self.flags]
 
     def is_ready(self) -> bool:
         return succeeds("pg_isready", "--dbname", f"{self.url}/postgres")
@@ -91,6 +102,37 @@ class Postgres(Server):
         name = f"drill_{uuid.uuid4().hex}"
         subprocess.run(["createdb", f"--maintenance-db={self.url}/postgres", name], check=True)
         return f"{self.url}/{name}"
+
+
+class PgBouncer(Server):
+    """In transaction mode, with few sessions for many clients."""
+
+    user = Postgres.user
+
+    def __init__(self, postgres: Postgres, role: str) -> None:
+        super().__init__()
+        self.folder.chmod(0o755)
+        (self.folder / "users").write_text(f'"{role}" ""\n')
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "trust",
+            "auth_file": "users",
+            "pool_mode": "transaction",
+            "default_pool_size": 4,
+            "ignore_startup_parameters": "extra_float_digits",
+        }
+        lines = ["[databases]", f"* = host=127.0.0.1 port={postgres.port}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+
+    def command(self) -> list[str]:
+        return ["pgbouncer", "pgbouncer.ini"]
+
+    def is_ready(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 class S3(Server):

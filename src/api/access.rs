@@ -68,6 +68,15 @@ fn check_site(headers: &HeaderMap, allowed_hosts: &[String]) -> Result<(), Probl
              run `relabel keys create TENANT`, or add this host to server.allowed_hosts",
         ));
     };
+    // A proxy on this machine brings callers from anywhere, and may name loopback as their host.
+    if allowed_hosts.is_empty()
+        && ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
+    {
+        return Err(Code::ForbiddenHost.because(
+            "without an API key the service answers no request that came through a proxy; \
+             run `relabel keys create TENANT`, or add the proxy's host to server.allowed_hosts",
+        ));
+    }
     let Some(origin) = headers.get(ORIGIN) else { return Ok(()) };
     let origin = Uri::try_from(origin.as_bytes()).ok().filter(|origin| origin.scheme().is_some());
     match origin.as_ref().and_then(Uri::authority) {
@@ -99,6 +108,13 @@ mod tests {
         for host in ["other.test", "localhost.other.test", "127.0.0.1.other.test", "0.0.0.0:8080", ""] {
             assert_eq!(refusal(host, None), Some("forbidden_host"), "{host}");
         }
+    }
+
+    #[test]
+    fn a_proxy_is_answered_only_once_a_host_is_allowed() {
+        let mut headers = HeaderMap::from_iter([(HOST, "127.0.0.1:8080".parse().unwrap())]);
+        headers.insert("x-forwarded-for", "192.0.2.1".parse().unwrap());
+        assert!(check_site(&headers, &[]).is_err() && check_site(&headers, &["labels.test".to_owned()]).is_ok());
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod observe;
 mod problem;
 mod request_schema;
 mod routes;
+mod series;
 mod server;
 mod spec;
 mod upload;

@@ -1,33 +1,25 @@
 //! A request id, a span, a log line and metrics for each request. None of them holds what a document says.
 
-use std::sync::LazyLock;
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::Next;
 use axum::response::Response;
-use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 use tracing::Instrument;
 use tracing::field::Empty;
 
 use super::problem::LoggedCode;
+use super::series;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-const SECONDS_BUCKETS: &[f64] = &[0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 120.0, 600.0, 3600.0];
-
-/// The process's one recorder, installed on first use.
-pub static METRICS: LazyLock<PrometheusHandle> = LazyLock::new(|| {
-    let builder = PrometheusBuilder::new().set_buckets_for_metric(Matcher::Suffix("_seconds".into()), SECONDS_BUCKETS);
-    builder.and_then(PrometheusBuilder::install_recorder).expect("there are buckets, and no other recorder")
-});
 
 pub async fn observe(request: Request, next: Next) -> Response {
     let started = Instant::now();
     let given_id = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(|id| is_token(id));
     let request_id = given_id.map_or_else(|| uuid::Uuid::now_v7().to_string(), str::to_owned);
     // Clients can make up methods and paths without end, and a path can hold a document's id.
-    let method = ["GET", "POST", "DELETE", "HEAD"].into_iter().find(|known| request.method() == *known);
+    let method = ["GET", "POST", "PATCH", "DELETE", "HEAD"].into_iter().find(|known| request.method() == *known);
     let method = method.unwrap_or("other");
     let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
     let job = request.uri().path().strip_prefix("/v1/jobs/").and_then(|rest| rest.split('/').next());
@@ -44,10 +36,8 @@ pub async fn observe(request: Request, next: Next) -> Response {
     } else {
         tracing::info!(status, code, seconds, "answered");
     }
-    metrics::histogram!("relabel_http_request_seconds", "method" => method, "route" => route.clone()).record(seconds);
-    let status = status.to_string();
-    metrics::counter!("relabel_http_requests_total", "method" => method, "route" => route, "status" => status)
-        .increment(1);
+    series::request_seconds(method, &route).record(seconds);
+    series::requests(method, &route, &status.to_string()).increment(1);
     response.headers_mut().insert(REQUEST_ID, HeaderValue::try_from(request_id).expect("a token is a header value"));
     response
 }

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Timeouts};
-use super::observe::METRICS;
+use super::series::METRICS;
 use super::{Service, routes};
 use crate::jobs::{self, Jobs};
 use crate::settings::Settings;

@@ -34,6 +34,7 @@ const ANY_ROUTE_ERRORS: &[SharedError] = &[
     ("400", "Unreadable", "A parameter or the body cannot be read."),
     ("401", "Unauthorized", "The key is missing, unknown or revoked."),
     ("403", "Forbidden", "There is no key, and the request names another host or comes from another site's page."),
+    ("429", "Busy", "The service has no memory free for the request; try again."),
     ("500", "Internal", "The service failed."),
     ("503", "Unavailable", "The store does not answer; try again."),
 ];

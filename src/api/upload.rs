@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use super::extract::header;
 use super::problem::{Code, Problem};
 use super::{Service, body, multipart};
-use crate::batch::{self, Compression, Format, Limits, Request, Submission};
+use crate::batch::{self, Compression, Format, Limits, Meter, Request, Submission};
 use crate::jobs::{self, Intake, Reservation};
 
 /// How far the socket may run ahead of the reader, so that neither thread waits for the other at every chunk.
@@ -34,7 +34,8 @@ impl Upload {
     /// Waits for the tenant's turn.
     pub async fn admit(service: &Service, tenant: &str) -> Result<Self, Problem> {
         let intake = Arc::new(service.jobs.admit_upload(tenant, LEAST_BYTES).await.map_err(refusal)?);
-        let limits = service.settings.limits.clone();
+        let metered = intake.clone();
+        let limits = Limits { memory: Meter::new(move |more| metered.take(more)), ..service.settings.limits.clone() };
         Ok(Self { intake, limits })
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::input::Input;
 use super::output::Output;
 use super::progress_bar::ProgressBar;
-use super::{Failure, encoders};
+use super::{Failure, encoders, overwriting};
 use crate::batch::{self, Format, Request};
 use crate::progress::Progress;
 
@@ -46,7 +46,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let format = arguments.output_format.map_or_else(|| format_of(path), Ok)?;
-    check_distinct(&arguments)?;
+    overwriting::check(arguments.input.files(), [path].into_iter().chain(arguments.report.as_deref()))?;
     let settings = arguments.input.settings()?;
     let bar = ProgressBar::start();
     let request = Request::default().keeping_table(format.is_table());
@@ -70,14 +70,14 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     report.map(|report| report.write_json(&outcome.report)).transpose()?;
     output.write(|mut stream| batch::write_file(&outcome.results, submission.table.as_ref(), format, &mut stream))?;
     bar.clear();
-    outcome.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    outcome.warnings.iter().for_each(|warning| say!("warning: {warning}"));
     if !arguments.quiet {
         let (count, summary) = (outcome.results.len(), outcome.summary);
         match outcome.results.has_original_labels() {
             true => {
-                eprintln!("Changed {} of {count} labels ({:.1}%).", summary.changed, 100.0 * summary.changed_share)
+                say!("Changed {} of {count} labels ({:.1}%).", summary.changed, 100.0 * summary.changed_share)
             }
-            false => eprintln!("Labelled {count} documents."),
+            false => say!("Labelled {count} documents."),
         }
     }
     Ok(())
@@ -91,19 +91,4 @@ fn format_of(path: &Path) -> Result<Format, Failure> {
             path.display()
         ))
     })
-}
-
-/// Results do not hold everything that an input does, so none may take an input's place.
-fn check_distinct(arguments: &Arguments) -> Result<(), Failure> {
-    let resolved = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let is_file =
-        |path: &&PathBuf| *path != Path::new("-") && path.metadata().ok().is_none_or(|metadata| metadata.is_file());
-    let mut taken: Vec<_> = arguments.input.files().filter(is_file).map(resolved).collect();
-    for path in arguments.output.iter().chain(&arguments.report).filter(is_file) {
-        if taken.contains(&resolved(path)) {
-            return Err(Failure::usage(format!("{} would be overwritten; write to another file", path.display())));
-        }
-        taken.push(resolved(path));
-    }
-    Ok(())
 }

@@ -9,6 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
 use super::output::Output;
+use super::overwriting;
 use super::progress_bar::ProgressBar;
 use super::{Failure, encoders};
 use crate::progress::Unwatched;
@@ -40,6 +41,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { file, encoder, config }: Arguments) -> Result<(), Failure> {
     let encoders = encoders::configured(&Settings::load(config.as_deref(), &[]).map_err(Failure::usage)?);
+    overwriting::check([&file], [Path::new("-")])?;
     let (input, length): (Box<dyn Read>, _) = if file == Path::new("-") {
         (Box::new(io::stdin()), None)
     } else {

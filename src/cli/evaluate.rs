@@ -45,7 +45,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.json {
         return output.write_json(&evaluation);
     }
-    evaluation.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    evaluation.warnings.iter().for_each(|warning| say!("warning: {warning}"));
     output.write(|stream| print(&evaluation, stream))
 }
 

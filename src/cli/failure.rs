@@ -36,7 +36,7 @@ impl Failure {
             Self::Input(message) => (3, message),
             Self::OutputClosed => return ExitCode::SUCCESS,
         };
-        eprintln!("error: {message}");
+        say!("error: {message}");
         ExitCode::from(code)
     }
 }

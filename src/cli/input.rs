@@ -85,7 +85,7 @@ impl Input {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.file].into_iter().chain(&self.source).chain(&self.unlabeled)
+        [&self.file].into_iter().chain(&self.source).chain(&self.unlabeled).chain(&self.config)
     }
 
     pub fn read(&self, mut request: Request, limits: &Limits, bar: &ProgressBar) -> Result<Submission, Failure> {

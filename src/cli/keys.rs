@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use super::Failure;
 use super::settings_flags::SettingsFlags;
 use crate::jobs::{self, DEFAULT_TENANT, Keys};
+use crate::settings::Settings;
 
 /// Create, list and revoke API keys
 ///
@@ -37,21 +38,25 @@ enum Action {
     WebhookSecret {
         #[arg(default_value = DEFAULT_TENANT)]
         tenant: String,
+        /// Replace it first; for `webhooks.secret_overlap`, the old one signs too
+        #[arg(long)]
+        rotate: bool,
     },
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let settings = arguments.settings.load([])?;
-    tokio::runtime::Runtime::new()?.block_on(async { act(&Keys::open(&settings).await?, arguments.action).await })
+    tokio::runtime::Runtime::new()?
+        .block_on(async { act(&Keys::open(&settings).await?, &settings, arguments.action).await })
 }
 
-async fn act(keys: &Keys, action: Action) -> Result<(), Failure> {
+async fn act(keys: &Keys, settings: &Settings, action: Action) -> Result<(), Failure> {
     let mut output = io::stdout();
     match action {
         Action::Create { tenant } => {
             let key = keys.create(&tenant).await?;
             writeln!(output, "{}", key.secret)?;
-            eprintln!("Made the key {} for {tenant}. Keep it now: it cannot be shown again.", key.id);
+            say!("Made the key {} for {tenant}. Keep it now: it cannot be shown again.", key.id);
         }
         Action::List => {
             let keys = keys.list().await?;
@@ -66,9 +71,14 @@ async fn act(keys: &Keys, action: Action) -> Result<(), Failure> {
             if !keys.revoke(&id).await? {
                 return Err(Failure::usage("no working key has this id; `relabel keys list` shows them"));
             }
-            eprintln!("Revoked the key {id}.");
+            say!("Revoked the key {id}.");
         }
-        Action::WebhookSecret { tenant } => writeln!(output, "{}", keys.webhook_secret(&tenant).await?)?,
+        Action::WebhookSecret { tenant, rotate: true } => {
+            let overlap = settings.webhooks.secret_overlap;
+            writeln!(output, "{}", keys.rotate_webhook_secret(&tenant, overlap).await?)?;
+            say!("Until {:.0}, webhooks carry the old secret's signature too.", jiff::Timestamp::now() + overlap);
+        }
+        Action::WebhookSecret { tenant, rotate: false } => writeln!(output, "{}", keys.webhook_secret(&tenant).await?)?,
     }
     Ok(())
 }

@@ -1,5 +1,12 @@
 //! The command line. A subcommand parses, calls and prints; its [`Failure`] decides the exit code.
 
+/// A line on standard error. Unlike the standard macro, it does not panic if that is closed or full.
+macro_rules! say {
+    ($($message:tt)*) => {
+        drop(std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()))
+    };
+}
+
 mod adapt;
 mod completions;
 mod encode;
@@ -8,11 +15,14 @@ mod evaluate;
 mod failure;
 mod input;
 mod keys;
+mod log_writer;
 mod logging;
 mod output;
+mod overwriting;
 mod progress_bar;
 mod serve;
 mod settings_flags;
+mod strangers;
 
 use std::process::ExitCode;
 
@@ -47,6 +57,7 @@ enum Command {
     Encode(encode::Arguments),
     Encoders(encoders::Arguments),
     Keys(keys::Arguments),
+    Strangers(strangers::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -59,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Encode(arguments) => encode::run(arguments),
         Command::Encoders(arguments) => encoders::run(arguments),
         Command::Keys(arguments) => keys::run(arguments),
+        Command::Strangers(arguments) => strangers::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

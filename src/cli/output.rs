@@ -1,10 +1,11 @@
 //! Where a command writes: standard output, or a file that appears whole or not at all.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use rustix::fs::{AtFlags, CWD};
 
 use super::Failure;
 use crate::batch::Compression;
@@ -14,8 +15,9 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub struct Output {
     path: PathBuf,
     stream: Box<dyn Write + Send>,
-    /// The file that `stream` writes, until it takes the place of `path`.
-    draft: Option<TempPath>,
+    /// The file that `stream` writes, until it takes the place of `path`. It has no name, so however the process
+    /// ends, it leaves nothing behind.
+    draft: Option<File>,
 }
 
 impl Output {
@@ -31,12 +33,8 @@ impl Output {
                 return Ok((Box::new(File::create(path)?), None, path.to_owned()));
             }
             let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-            let directory = target.parent().unwrap_or(&target);
-            let draft =
-                tempfile::Builder::new().prefix(".relabel-").make_in(directory, |path| File::create_new(path))?;
-            existing.map(|metadata| draft.as_file().set_permissions(metadata.permissions())).transpose()?;
-            let (file, draft) = draft.into_parts();
-            Ok((Box::new(file), Some(draft), target))
+            let draft = tempfile::tempfile_in(target.parent().unwrap_or(&target))?;
+            Ok((Box::new(draft.try_clone()?), Some(draft), target))
         };
         let (stream, draft, path) = open().map_err(|cause| unwritable(path, cause))?;
         Ok(Self { path, stream, draft })
@@ -59,7 +57,7 @@ impl Output {
                 }
             }
             stream.flush()?;
-            draft.map_or(Ok(()), |draft| Ok(draft.persist(&path)?))
+            draft.map_or(Ok(()), |draft| publish(draft, &path))
         };
         written().map_err(|cause| unwritable(&path, cause))
     }
@@ -70,6 +68,26 @@ impl Output {
             stream.write_all(b"\n")
         })
     }
+}
+
+/// Names the draft beside `path`, and renames it, which alone replaces a file in one step.
+fn publish(mut draft: File, path: &Path) -> io::Result<()> {
+    let (mut names, folder) = (tempfile::Builder::new(), path.parent().unwrap_or(path));
+    let named = names.prefix(".relabel-").make_in(folder, |name| {
+        let descriptor = format!("/proc/self/fd/{}", draft.as_raw_fd());
+        if rustix::fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(None);
+        }
+        // Only Linux can name such a file, and not on every file system.
+        File::create_new(name).map(Some)
+    })?;
+    let (copy, name) = named.into_parts();
+    path.metadata().ok().map(|existing| std::fs::set_permissions(&name, existing.permissions())).transpose()?;
+    if let Some(mut copy) = copy {
+        draft.rewind()?;
+        io::copy(&mut draft, &mut copy)?;
+    }
+    Ok(name.persist(path)?)
 }
 
 fn unwritable(path: &Path, cause: io::Error) -> Failure {

@@ -32,7 +32,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let listen = arguments.listen.map(|address| ("server.listen", address.to_string()));
     let role = arguments.role.map(|role| ("server.role", role.to_string()));
     let settings = arguments.settings.load(listen.into_iter().chain(role))?;
-    logging::start(&settings.log)?;
+    let log = logging::start(&settings.log)?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
@@ -47,6 +47,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     });
     // Whatever still runs on a blocking thread has nobody waiting for it.
     runtime.shutdown_timeout(Duration::from_secs(1));
+    log.finish();
     outcome
 }
 

@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use futures::TryFutureExt;
+
 use super::dispatch::AFTER_FAILURE;
 use super::view::Conclusion;
 use super::{Failure, Jobs};
@@ -32,9 +34,10 @@ impl Jobs {
         repeat("tell which encoders are installed", self.settings.lease / 3, || self.tell_installed_encoders()).await;
     }
 
-    pub(super) async fn count_older_files(self) {
-        while let Err(error) = self.record_older_files().await {
-            tracing::warn!(%error, "cannot count the files of earlier jobs");
+    /// Once, at the start.
+    pub(super) async fn take_stock(self) {
+        while let Err(error) = self.record_older_files().and_then(|()| self.warn_of_strangers()).await {
+            tracing::warn!(%error, "cannot take stock of the storage");
             tokio::time::sleep(RENEW_DRAFTS_EVERY).await;
         }
     }

@@ -76,12 +76,21 @@ impl Keys {
 
     /// Made on first use.
     pub async fn webhook_secret(&self, tenant: &str) -> Result<String> {
-        let allowed = |character: char| character.is_alphanumeric() || "-_.@".contains(character);
-        if !(1..=64).contains(&tenant.chars().count()) || !tenant.chars().all(allowed) {
-            return Err(Error::InvalidTenant(tenant.to_owned()));
-        }
-        Ok(self.database.webhook_secret(tenant, &new_secret()).await?)
+        Ok(self.database.webhook_secret(check_tenant(tenant)?, &new_secret()).await?)
     }
+
+    /// Gives a new secret. For `overlap`, webhooks carry the old one's signature too.
+    pub async fn rotate_webhook_secret(&self, tenant: &str, overlap: Duration) -> Result<String> {
+        let secret = new_secret();
+        self.database.replace_webhook_secret(check_tenant(tenant)?, &secret, overlap).await?;
+        Ok(secret)
+    }
+}
+
+pub(super) fn check_tenant(tenant: &str) -> Result<&str> {
+    let allowed = |character: char| character.is_alphanumeric() || "-_.@".contains(character);
+    let is_valid = (1..=64).contains(&tenant.chars().count()) && tenant.chars().all(allowed);
+    if is_valid { Ok(tenant) } else { Err(Error::InvalidTenant(tenant.to_owned())) }
 }
 
 /// A key has 256 random bits, so a fast hash is as safe as a slow one.

@@ -17,6 +17,7 @@ mod outputs;
 mod receipt;
 mod recent;
 mod slots;
+mod strangers;
 mod submit;
 mod view;
 mod webhooks;
@@ -38,6 +39,7 @@ pub use self::error::Error;
 pub use self::keys::{DEFAULT_TENANT, Keys, NewKey};
 use self::recent::Recent;
 use self::slots::Slots;
+pub use self::strangers::Stranger;
 pub use self::submit::{Idempotency, Submission};
 pub use self::view::{Event, EventType, Failure, Job, JobPage, JobProgress, Webhook};
 use crate::adapt::{Batch, Outcome};
@@ -137,7 +139,7 @@ impl Jobs {
         self.until_closing(self.clone().watch_leases());
         self.until_closing(self.clone().erase_leftovers());
         self.until_closing(self.clone().keep_drafts_alive());
-        self.until_closing(self.clone().count_older_files());
+        self.until_closing(self.clone().take_stock());
         if self.role != Role::Api {
             self.until_closing(self.clone().keep_telling_encoders());
             self.tasks.spawn(self.clone().dispatch());
@@ -167,11 +169,11 @@ impl Jobs {
         }
     }
 
-    /// Whether the database and the storage answer.
+    /// Whether the database and the storage answer, and can be written.
     pub async fn ready(&self) -> Result<()> {
-        let pings = futures::future::try_join(self.database.ping(), self.blobs.ping());
+        let pings = futures::future::try_join(self.database.check_writable(), self.blobs.check_writable());
         let timed_out = |_| Err(std::io::Error::from(std::io::ErrorKind::TimedOut).into());
-        Ok(tokio::time::timeout(READY_WITHIN, pings).await.unwrap_or_else(timed_out).map(drop)?)
+        tokio::time::timeout(READY_WITHIN, pings).await.unwrap_or_else(timed_out).map(drop).map_err(Error::Unavailable)
     }
 
     pub fn keys(&self) -> &Keys {

@@ -42,6 +42,13 @@ pub struct Idempotency {
     pub digest: String,
 }
 
+/// How a batch is to be run.
+pub(super) struct Plan {
+    pub choice: Choice,
+    pub lane: Lane,
+    pub memory: u64,
+}
+
 impl Jobs {
     /// Whether a job would be taken now, which is worth knowing before a long upload.
     pub async fn check_room(&self, tenant: &str) -> Result<()> {
@@ -76,14 +83,10 @@ impl Jobs {
         }
         let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
         let batch = Arc::new(batch);
-        let choice = self.choose_encoder(tenant, &batch).await?;
-        let (own_memory, model_memory) = self.encoders.estimated_memory(&batch, &choice)?;
-        let memory = own_memory + model_memory;
-        self.check_workers_memory(memory)?;
-        let (lane, document_count) = (self.lane(&batch, &choice, own_memory), batch.documents.len() as u64);
+        let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
+        let document_count = batch.documents.len() as u64;
         let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
-        let (method, classes, warnings) = (batch.method, batch.classes.clone(), batch.warnings.clone());
-        let description = to_json(&Description { method, classes, document_count, warnings, metadata, choice });
+        let description = to_json(&Description::of(&batch, metadata, choice));
         let pieces = stored::encode_batch(batch.clone());
         let files = [self.write_file(NewFile::without_job(tenant, id, BATCH), &pieces).await?];
         // A waiting batch stays in memory if there is room, so that this process need not read it back.
@@ -129,6 +132,17 @@ impl Jobs {
         metrics::counter!("relabel_documents_submitted_total").increment(document_count);
         tracing::info!(job = id, tenant, documents = document_count, memory, "job accepted");
         Ok(record)
+    }
+
+    pub(super) async fn plan(&self, tenant: &str, batch: &Arc<Batch>) -> Result<Plan> {
+        let choice = self.choose_encoder(tenant, batch).await?;
+        let (jobs, counted, chosen) = (self.clone(), batch.clone(), choice.clone());
+        let estimate = move || jobs.encoders.estimated_memory(&counted, &chosen);
+        let work = batch.documents.content.bytes() as u64;
+        let (own_memory, model_memory) = self.reserve(tenant, 0).await?.compute(work, estimate).await??;
+        let memory = own_memory + model_memory;
+        self.check_workers_memory(memory)?;
+        Ok(Plan { lane: self.lane(batch, &choice, own_memory), choice, memory })
     }
 
     /// With a free slot and nobody waiting, the job is solved while its batch is being synced.

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::outputs::Layout;
 use super::{DeliveryStatus, Error, Result, Status};
-use crate::adapt::{Method, Summary};
+use crate::adapt::{Batch, Method, Summary};
 use crate::encoders::Choice;
 use crate::store::{Ending, JobRecord};
 
@@ -122,6 +122,13 @@ pub(super) struct Description {
     pub metadata: Option<Value>,
     #[serde(default)]
     pub choice: Choice,
+}
+
+impl Description {
+    pub fn of(batch: &Batch, metadata: Option<Value>, choice: Choice) -> Self {
+        let (classes, warnings) = (batch.classes.clone(), batch.warnings.clone());
+        Self { method: batch.method, classes, document_count: batch.documents.len() as u64, warnings, metadata, choice }
+    }
 }
 
 /// How a job ended.

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -15,21 +16,39 @@ use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, PutPayload, RetryConfig, WriteMultipart};
 use url::Url;
 
-use super::disk::{SPARE_BYTES, check_space, create_private_folder, unless_missing};
+use super::disk::{SPARE_BYTES, check_space, check_writable, create_private_folder, unless_missing};
 use super::{Database, Error, Result};
 use crate::settings::Settings;
 
 /// A larger blob goes to S3 in parts of this size, a few at a time.
 const PART_BYTES: usize = 16 << 20;
 const PARTS_IN_FLIGHT: usize = 4;
+/// In bytes a second. A write to S3 is given the time that it takes at this pace, beside `storage.timeout`.
+const SLOWEST_PACE: u64 = 16 << 10;
 /// A blob whose presence shows that the storage is the database's own.
 const MARKER: &str = "installation";
+const MARKER_CONTENT: &str = "relabel";
 
 #[derive(Clone)]
 pub struct Blobs {
     objects: Arc<dyn ObjectStore>,
     root: Path,
-    disk: Option<Disk>,
+    medium: Medium,
+}
+
+#[derive(Clone)]
+enum Medium {
+    Disk(Disk),
+    S3(S3),
+}
+
+#[derive(Clone)]
+struct S3 {
+    /// A client's limit on silence runs from the start of a request, so the one that writes has none.
+    writer: Arc<dyn ObjectStore>,
+    timeout: Duration,
+    /// The last write succeeded.
+    is_writable: Arc<AtomicBool>,
 }
 
 #[derive(Clone)]
@@ -47,7 +66,7 @@ impl Blobs {
         let blobs = match settings.storage.url.as_deref().map(Url::parse).transpose().map_err(|_| unusable())? {
             None => on_disk(settings.server.data_dir.join("blobs"))?,
             Some(url) if url.scheme() == "file" => on_disk(url.to_file_path().map_err(|()| unusable())?)?,
-            Some(url) if url.scheme() == "s3" => Self::on_s3(&url, &installation)?,
+            Some(url) if url.scheme() == "s3" => Self::on_s3(&url, &installation, settings.storage.timeout)?,
             Some(_) => return Err(unusable()),
         };
         let has_jobs = !database.ids_after("", 1).await?.is_empty();
@@ -59,7 +78,7 @@ impl Blobs {
                     blobs.marker()
                 )));
             }
-            Err(error) if error.is_missing() => drop(blobs.objects.put(&blobs.marker(), "relabel".into()).await?),
+            Err(error) if error.is_missing() => drop(blobs.objects.put(&blobs.marker(), MARKER_CONTENT.into()).await?),
             result => result?,
         }
         Ok(blobs)
@@ -70,22 +89,36 @@ impl Blobs {
         Ok(Self {
             objects: Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)),
             root: installation.into(),
-            disk: Some(Disk { folder: folder.join(installation), reserved }),
+            medium: Medium::Disk(Disk { folder: folder.join(installation), reserved }),
         })
     }
 
-    fn on_s3(url: &Url, installation: &str) -> Result<Self> {
+    fn on_s3(url: &Url, installation: &str, timeout: Duration) -> Result<Self> {
         // Requests must hear of an outage soon. Workers go on trying by themselves.
         let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(10), ..RetryConfig::default() };
-        let objects = AmazonS3Builder::from_env()
+        let client = AmazonS3Builder::from_env()
             .with_url(url.as_str())
             .with_retry(retry)
-            // A download of gigabytes may take long, but not stand still.
-            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "1h")
-            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::ReadTimeout), "60s")
-            .build()?;
+            // Some compatible stores lack it, and a job has few files.
+            .with_disable_bulk_delete(true)
+            // A transfer of gigabytes may take long, but a download must not stand still.
+            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "24h");
+        let silence = format!("{}ms", timeout.as_millis());
+        let reader = client.clone().with_config(AmazonS3ConfigKey::Client(ClientConfigKey::ReadTimeout), silence);
+        let medium = Medium::S3(S3 { writer: Arc::new(client.build()?), timeout, is_writable: Arc::default() });
         let prefix = Path::from_url_path(url.path()).map_err(object_store::Error::from)?;
-        Ok(Self { objects: Arc::new(objects), root: prefix.join(installation), disk: None })
+        Ok(Self { objects: Arc::new(reader.build()?), root: prefix.join(installation), medium })
+    }
+
+    /// Fails unless the storage answers and can be written.
+    pub async fn check_writable(&self) -> Result<()> {
+        self.ping().await?;
+        match &self.medium {
+            Medium::Disk(disk) => check_writable(&disk.folder).await,
+            // A bucket may keep every version, so it is not written to more than is needed.
+            Medium::S3(s3) if s3.is_writable.load(Ordering::Relaxed) => Ok(()),
+            Medium::S3(s3) => s3.put(&self.marker(), MARKER_CONTENT.into()).await,
+        }
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -94,31 +127,22 @@ impl Blobs {
 
     /// Fails as a full disk does if `bytes` more would eat into the reserve.
     pub fn check_space(&self, bytes: u64) -> Result<()> {
-        self.disk.as_ref().map_or(Ok(()), |disk| check_space(&disk.folder, disk.reserved.saturating_add(bytes)))
+        let Medium::Disk(disk) = &self.medium else { return Ok(()) };
+        check_space(&disk.folder, disk.reserved.saturating_add(bytes))
     }
 
     /// Returns once the blob would survive a power cut. The pieces are not copied.
     pub async fn put(&self, job: &str, name: &str, pieces: &[Bytes]) -> Result<()> {
         let path = self.path(job, name);
         let payload: PutPayload = pieces.iter().cloned().collect();
-        if let Some(disk) = &self.disk {
-            // The last of the room is the database's.
-            check_space(&disk.folder, payload.content_length() as u64 + 2 * SPARE_BYTES)?;
-        }
-        if self.disk.is_some() || payload.content_length() <= PART_BYTES {
-            return Ok(self.objects.put(&path, payload).await.map(drop)?);
-        }
-        let mut upload = WriteMultipart::new_with_chunk_size(self.objects.put_multipart(&path).await?, PART_BYTES);
-        for mut piece in payload {
-            while !piece.is_empty() {
-                if let Err(error) = upload.wait_for_capacity(PARTS_IN_FLIGHT).await {
-                    upload.abort().await?;
-                    return Err(error.into());
-                }
-                upload.put(piece.split_to(piece.len().min(PART_BYTES)));
+        match &self.medium {
+            Medium::Disk(disk) => {
+                // The last of the room is the database's.
+                check_space(&disk.folder, payload.content_length() as u64 + 2 * SPARE_BYTES)?;
+                Ok(self.objects.put(&path, payload).await.map(drop)?)
             }
+            Medium::S3(s3) => s3.put(&path, payload).await,
         }
-        Ok(upload.finish().await.map(drop)?)
     }
 
     pub async fn get(&self, job: &str, name: &str) -> Result<Bytes> {
@@ -132,7 +156,7 @@ impl Blobs {
 
     /// Removes the job's blobs whose names are `doomed`, half-written ones included.
     pub async fn remove(&self, job: &str, doomed: impl Fn(&str) -> bool + Send + 'static) -> Result<()> {
-        if let Some(disk) = &self.disk {
+        if let Medium::Disk(disk) = &self.medium {
             let folder = disk.folder.join(job);
             return tokio::task::spawn_blocking(move || remove_files(&folder, doomed))
                 .await
@@ -167,6 +191,33 @@ impl Blobs {
 
     fn marker(&self) -> Path {
         self.root.clone().join(MARKER)
+    }
+}
+
+impl S3 {
+    async fn put(&self, path: &Path, payload: PutPayload) -> Result<()> {
+        let limit = self.timeout + Duration::from_secs(payload.content_length() as u64 / SLOWEST_PACE);
+        let timed_out = |_| Err(io::Error::from(io::ErrorKind::TimedOut).into());
+        let written = tokio::time::timeout(limit, self.send(path, payload)).await.unwrap_or_else(timed_out);
+        self.is_writable.store(written.is_ok(), Ordering::Relaxed);
+        written
+    }
+
+    async fn send(&self, path: &Path, payload: PutPayload) -> Result<()> {
+        if payload.content_length() <= PART_BYTES {
+            return Ok(self.writer.put(path, payload).await.map(drop)?);
+        }
+        let mut upload = WriteMultipart::new_with_chunk_size(self.writer.put_multipart(path).await?, PART_BYTES);
+        for mut piece in payload {
+            while !piece.is_empty() {
+                if let Err(error) = upload.wait_for_capacity(PARTS_IN_FLIGHT).await {
+                    upload.abort().await?;
+                    return Err(error.into());
+                }
+                upload.put(piece.split_to(piece.len().min(PART_BYTES)));
+            }
+        }
+        Ok(upload.finish().await.map(drop)?)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions, AnyRow};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Row, Transaction};
 
-use super::disk::{Spare, create_private_file, create_private_folder};
+use super::disk::{Spare, check_writable, create_private_file, create_private_folder};
 use super::record::JOB_COLUMNS;
 use super::{Error, Result};
 use crate::settings::Settings;
@@ -20,7 +20,12 @@ pub(super) type Statement = sqlx::query::Query<'static, Any, AnyArguments>;
 
 pub(super) struct Dialect {
     /// Run on each new connection.
-    setup: &'static str,
+    setup: Option<&'static str>,
+    /// A pooler such as PgBouncer may give each transaction another session. So every statement is in a transaction,
+    /// which sets what it relies on, and none stays prepared.
+    is_pooled: bool,
+    /// Gives a row if the table `migrations` exists.
+    pub has_schema: &'static str,
     begin: &'static str,
     /// Unix milliseconds by the database's clock, the only one that all machines share.
     now: &'static str,
@@ -35,8 +40,12 @@ pub(super) struct Dialect {
 }
 
 const SQLITE: Dialect = Dialect {
-    setup: "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    setup: Some(
+        "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
             PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = 64",
+    ),
+    is_pooled: false,
+    has_schema: "SELECT 1 FROM sqlite_schema WHERE name = 'migrations'",
     begin: "BEGIN IMMEDIATE",
     now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
     skip_locked: "",
@@ -48,9 +57,13 @@ const SQLITE: Dialect = Dialect {
 };
 
 const POSTGRES: Dialect = Dialect {
-    setup: "SET client_min_messages = warning",
-    // A process that freezes inside a transaction must not keep its rows locked.
-    begin: "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'",
+    setup: None,
+    is_pooled: true,
+    has_schema: "SELECT 1 FROM pg_class WHERE relname = 'migrations' AND pg_table_is_visible(oid)",
+    // A stricter isolation would fail the writers that race for a row. A process that freezes inside a transaction
+    // must not keep its rows locked. A commit must be synced, whatever the server's default.
+    begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s';
+            SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
     skip_locked: "FOR UPDATE SKIP LOCKED",
     for_share: "FOR SHARE",
@@ -109,8 +122,16 @@ impl Database {
         Ok(database)
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.read(self.sql("SELECT 1 FROM installation")).await.map(drop)
+    /// Fails unless the database answers and can be written.
+    pub async fn check_writable(&self) -> Result<()> {
+        match &self.spare {
+            Some(spare) => {
+                check_writable(spare.folder()).await?;
+                self.read(self.sql("SELECT 1 FROM installation")).await.map(drop)
+            }
+            // It changes no row, and a standby refuses it all the same.
+            None => self.write(self.sql("UPDATE jobs SET turn = turn WHERE id = ''")).await.map(drop),
+        }
     }
 
     /// Lets a delete write to a disk that is full.
@@ -141,15 +162,25 @@ impl Database {
         let text = template.replace("{now}", self.dialect.now).replace("{skip_locked}", self.dialect.skip_locked);
         let text = text.replace("{for_share}", self.dialect.for_share);
         sqlx::query(AssertSqlSafe(text.replace('$', self.dialect.parameter).replace("{job}", JOB_COLUMNS)))
+            .persistent(!self.dialect.is_pooled)
     }
 
     pub(super) async fn read(&self, statement: Statement) -> Result<Vec<AnyRow>> {
-        in_time(statement.fetch_all(&self.readers)).await
+        self.run(statement, &self.readers).await
     }
 
     /// Reads every returned row, because SQLite reports a failed commit only after the last.
     pub(super) async fn write(&self, statement: Statement) -> Result<Vec<AnyRow>> {
-        in_time(statement.fetch_all(&self.writers)).await
+        self.run(statement, &self.writers).await
+    }
+
+    async fn run(&self, statement: Statement, pool: &AnyPool) -> Result<Vec<AnyRow>> {
+        if !self.dialect.is_pooled {
+            return in_time(statement.fetch_all(pool)).await;
+        }
+        let mut transaction = self.begin().await?;
+        let rows = in_time(statement.fetch_all(&mut *transaction)).await?;
+        in_time(transaction.commit()).await.map(|()| rows)
     }
 
     pub(super) async fn begin(&self) -> Result<Transaction<'static, Any>> {
@@ -167,7 +198,8 @@ pub(super) fn milliseconds(duration: Duration) -> i64 {
 }
 
 async fn set_up(connection: &mut AnyConnection, dialect: &Dialect) -> sqlx::Result<()> {
-    sqlx::raw_sql(dialect.setup).execute(connection).await.map(drop)
+    let Some(setup) = dialect.setup else { return Ok(()) };
+    sqlx::raw_sql(setup).execute(connection).await.map(drop)
 }
 
 /// A pool reports every failure to connect as a time-out, so the first connection is made without one.

@@ -1,7 +1,7 @@
 //! The local disk: folders, free space, and a little room held back for when it is full.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -19,6 +19,10 @@ pub(super) struct Spare {
 impl Spare {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn release_if_needed(&self) -> Result<()> {
@@ -48,6 +52,13 @@ pub(super) fn check_space(folder: &Path, bytes: u64) -> Result<()> {
         return Err(io::Error::from(ErrorKind::StorageFull).into());
     }
     Ok(())
+}
+
+/// Writes a file that has no name, and so leaves nothing.
+pub(super) async fn check_writable(folder: &Path) -> Result<()> {
+    let folder = folder.to_owned();
+    let writing = tokio::task::spawn_blocking(|| tempfile::tempfile_in(folder)?.write_all(&[0; 4096]));
+    Ok(writing.await.map_err(io::Error::from)??)
 }
 
 /// Creates a folder that only its owner can read, and gives its absolute path.

@@ -186,6 +186,22 @@ impl Database {
         Ok(())
     }
 
+    /// Whether a job has this id, or, if `by_files`, the folder of this name has a recorded file.
+    pub async fn knows_folder(&self, owner: &str, by_files: bool) -> Result<bool> {
+        let select = self.sql("SELECT 1 FROM jobs WHERE id = $1 UNION SELECT 1 FROM files WHERE owner = $1 AND $2 = 1");
+        Ok(!self.read(select.bind(owner).bind(i64::from(by_files))).await?.is_empty())
+    }
+
+    /// Removes the records of a folder that is no job's, and leaves its files.
+    pub async fn forget_folder(&self, owner: &str) -> Result<()> {
+        let delete = self.sql(
+            "DELETE FROM files WHERE owner = $1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = $1) RETURNING tenant, bytes",
+        );
+        let mut transaction = self.begin().await?;
+        self.forget_files(&mut transaction, delete.bind(owner)).await?;
+        in_time(transaction.commit()).await
+    }
+
     /// The ids and tenants of jobs after `id` that have no record of a file `name`.
     pub async fn jobs_without_file(&self, name: &str, id: &str) -> Result<Vec<(String, String)>> {
         let select = self.sql(

@@ -112,10 +112,11 @@ impl Database {
         }
         if let Some(record) = finished.as_mut().filter(|record| record.webhook_url.is_some()) {
             let insert = self.sql(
-                "INSERT INTO outbox (event, job, payload, delivery_status, delivery_attempts, due_at)
-                VALUES ($1, $2, $3, 'pending', 0, {now})",
+                "INSERT INTO outbox (event, job, payload, delivery_status, delivery_attempts, due_at, event_tenant)
+                VALUES ($1, $2, $3, 'pending', 0, {now}, $4)",
             );
-            in_time(insert.bind(&event).bind(id).bind((ending.announce)(record)).execute(&mut *transaction)).await?;
+            let insert = insert.bind(&event).bind(id).bind((ending.announce)(record)).bind(&record.tenant);
+            in_time(insert.execute(&mut *transaction)).await?;
             record.delivery = Some(Delivery { due_at: record.finished_at, ..Delivery::default() });
         }
         in_time(transaction.commit()).await?;

@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_jobs.sql"),
     include_str!("migrations/002_files.sql"),
     include_str!("migrations/003_encoders.sql"),
+    include_str!("migrations/004_webhooks.sql"),
 ];
 
 impl Database {
@@ -18,9 +19,11 @@ impl Database {
         if let Some(lock) = self.dialect.lock_schema {
             self.sql(lock).execute(&mut *transaction).await?;
         }
-        self.sql("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)")
-            .execute(&mut *transaction)
-            .await?;
+        // `IF NOT EXISTS` would need the right to create tables even where there is nothing to do.
+        if self.sql(self.dialect.has_schema).fetch_all(&mut *transaction).await?.is_empty() {
+            let create = "CREATE TABLE migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)";
+            self.sql(create).execute(&mut *transaction).await?;
+        }
         let applied = self.sql("SELECT version FROM migrations").fetch_all(&mut *transaction).await?.len();
         if applied > MIGRATIONS.len() {
             return Err(Error::Unusable(format!(

@@ -9,6 +9,7 @@ mod inputs;
 mod job_life;
 mod layers;
 mod methods;
+mod output_files;
 mod server;
 mod source_documents;
 mod store;

@@ -4,8 +4,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
 use crate::api::State;
-use crate::api::observe::METRICS;
 use crate::api::problem::Problem;
+use crate::api::series::METRICS;
 
 /// Check that the process is alive
 #[utoipa::path(get, path = "/healthz", tag = "Operations", responses(
@@ -17,8 +17,8 @@ pub async fn health() -> &'static str {
 
 /// Check that the service can take work
 #[utoipa::path(get, path = "/readyz", tag = "Operations", responses(
-    (status = 200, description = "Its store answers.", body = String, example = "ok"),
-    (status = 503, description = "Its store does not answer."),
+    (status = 200, description = "Its store answers, and can be written.", body = String, example = "ok"),
+    (status = 503, description = "Its store does not answer, or cannot be written."),
 ))]
 pub async fn readiness(service: State) -> Result<&'static str, Problem> {
     service.jobs.ready().await?;

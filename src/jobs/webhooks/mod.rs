@@ -5,23 +5,28 @@ mod signature;
 
 use std::error::Error as _;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
-use reqwest::header::CONTENT_TYPE;
+use rand::seq::SliceRandom;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Client, StatusCode};
-use tokio::sync::{OnceCell, Semaphore};
+use reqwest::{Client, Response, StatusCode};
+use tokio::sync::OnceCell;
 
 use self::guard::Guard;
 pub(super) use self::signature::new_secret;
+use super::admission::Places;
 use super::dispatch::AFTER_FAILURE;
 use super::{Jobs, POLL};
 use crate::settings;
-use crate::store::{self, DueEvent, Verdict};
+use crate::store::{self, DueEvent, Lane, Verdict};
 
-/// Enough that some slow receivers do not hold up the others.
-const IN_FLIGHT: usize = 64;
+/// A tenant's slow receivers hold up only its own webhooks, and only once they have this many.
+const IN_FLIGHT_PER_TENANT: usize = 64;
+const IN_FLIGHT: usize = 4 * IN_FLIGHT_PER_TENANT;
+/// The longest pause that a receiver can ask for.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(24);
 /// An event stays with its sender this much longer than the request may take.
 const HOLD_MARGIN: Duration = Duration::from_secs(2);
 /// Each pause is stretched by up to this share, so that a receiver that comes back is not hit by all at once.
@@ -45,30 +50,32 @@ impl Sender {
         }
     }
 
-    async fn deliver(&self, event: &DueEvent, secret: &str) -> Verdict {
-        let error = match self.post(event, secret).await {
-            Ok(status) if status.is_success() => return Verdict::Delivered,
-            Ok(StatusCode::GONE) => return Verdict::Failed { error: "the receiver answered 410 Gone".into() },
-            Ok(status) => format!("the receiver answered {status}"),
-            Err(error) => error,
+    async fn deliver(&self, event: &DueEvent, secrets: &[String]) -> Verdict {
+        let (error, asked) = match self.post(event, secrets).await {
+            Ok(answer) if answer.status().is_success() => return Verdict::Delivered,
+            Ok(answer) if answer.status() == StatusCode::GONE => {
+                return Verdict::Failed { error: "the receiver answered 410 Gone".into() };
+            }
+            Ok(answer) => (format!("the receiver answered {}", answer.status()), retry_after(&answer)),
+            Err(error) => (error, None),
         };
-        match self.retry_delays.get(event.attempts as usize - 1) {
-            Some(delay) => Verdict::Retry { after: delay.mul_f64(1.0 + JITTER * rand::random::<f64>()), error },
-            None => Verdict::Failed { error },
-        }
+        let Some(&delay) = self.retry_delays.get(event.attempts as usize - 1) else { return Verdict::Failed { error } };
+        let delay = delay.max(asked.unwrap_or_default().min(LONGEST_RETRY_AFTER));
+        Verdict::Retry { after: delay.mul_f64(1.0 + JITTER * rand::random::<f64>()), error }
     }
 
-    async fn post(&self, event: &DueEvent, secret: &str) -> Result<StatusCode, String> {
+    async fn post(&self, event: &DueEvent, secrets: &[String]) -> Result<Response, String> {
         // An address in the URL never meets the resolver, and the settings may have changed since the submit.
         let url = self.guard.check_url(&event.url).map_err(|error| error.to_string())?;
         let timestamp = Timestamp::now().as_second();
+        let sign = |secret: &String| signature::sign(secret, &event.id, timestamp, &event.payload);
         let request = (self.client.get_or_try_init(|| self.build_client()).await?.post(url))
             .header(CONTENT_TYPE, "application/json")
             .header("webhook-id", &event.id)
             .header("webhook-timestamp", timestamp)
-            .header("webhook-signature", signature::sign(secret, &event.id, timestamp, &event.payload))
+            .header("webhook-signature", secrets.iter().map(sign).collect::<Vec<_>>().join(" "))
             .body(event.payload.clone());
-        Ok(request.send().await.map_err(|error| root_cause(&error))?.status())
+        request.send().await.map_err(|error| root_cause(&error))
     }
 
     async fn build_client(&self) -> Result<Client, String> {
@@ -82,6 +89,13 @@ impl Sender {
     }
 }
 
+/// Seconds or a date (RFC 9110, section 10.2.3).
+fn retry_after(answer: &Response) -> Option<Duration> {
+    let value = answer.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let until_date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+    value.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
 /// The innermost error says what happened, and leaves out the URL, which may hold a token.
 fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
@@ -90,20 +104,11 @@ fn root_cause(error: &reqwest::Error) -> String {
 
 impl Jobs {
     pub(super) async fn send_webhooks(self) {
-        let permits = Arc::new(Semaphore::new(IN_FLIGHT));
-        while let Some(permit) = self.closing.run_until_cancelled(permits.clone().acquire_owned()).await {
-            let pause = match self.database.take_event(self.webhooks.timeout + HOLD_MARGIN).await {
-                Ok(Some(event)) => {
-                    let jobs = self.clone();
-                    self.tasks.spawn(async move {
-                        if let Err(error) = jobs.send(&event).await {
-                            tracing::warn!(%error, job = event.job, "cannot record a webhook; it will be sent again");
-                        }
-                        drop(permit);
-                    });
-                    continue;
-                }
-                Ok(None) => POLL,
+        let places = Places::new("webhook", Lane::Small, IN_FLIGHT, IN_FLIGHT_PER_TENANT);
+        while !self.closing.is_cancelled() {
+            let pause = match self.send_one_each(&places).await {
+                Ok(true) => continue,
+                Ok(false) => POLL,
                 Err(error) => {
                     tracing::warn!(%error, "cannot read the outbox");
                     AFTER_FAILURE
@@ -113,9 +118,32 @@ impl Jobs {
         }
     }
 
+    /// Starts on one event of each tenant that has one due and a place for it. False if none has.
+    async fn send_one_each(&self, places: &Arc<Places>) -> store::Result<bool> {
+        let (mut tenants, mut any) = (self.database.tenants_with_events().await?, false);
+        // If places are short, none is always first.
+        tenants.shuffle(&mut rand::rng());
+        for tenant in tenants {
+            let Some(place) = places.try_take(&tenant.as_str().into()) else { continue };
+            let Some(event) = self.database.take_event(&tenant, self.webhooks.timeout + HOLD_MARGIN).await? else {
+                continue;
+            };
+            let jobs = self.clone();
+            self.tasks.spawn(async move {
+                if let Err(error) = jobs.send(&event).await {
+                    tracing::warn!(%error, job = event.job, "cannot record a webhook; it will be sent again");
+                }
+                drop(place);
+            });
+            any = true;
+        }
+        Ok(any)
+    }
+
     async fn send(&self, event: &DueEvent) -> store::Result<()> {
-        let secret = self.database.webhook_secret(&event.tenant, &new_secret()).await?;
-        let verdict = self.webhooks.deliver(event, &secret).await;
+        let mut secrets = vec![self.database.webhook_secret(&event.tenant, &new_secret()).await?];
+        secrets.extend(self.database.replaced_webhook_secrets(&event.tenant).await?);
+        let verdict = self.webhooks.deliver(event, &secrets).await;
         let (result, error) = match &verdict {
             Verdict::Delivered => ("delivered", None),
             Verdict::Retry { error, .. } => ("retried", Some(error)),

@@ -1,9 +1,11 @@
 //! The HTTP API, through a socket, as its users meet it.
 
 mod access;
+mod admission;
 mod connections;
 mod jobs;
 mod openapi;
+mod operations;
 mod process;
 mod results;
 mod spot_check;

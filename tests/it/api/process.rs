@@ -8,19 +8,19 @@ use serde_json::{Value, json};
 
 use crate::server::{expect, succeeded};
 
-fn relabel(arguments: &[&str], data: &Path) -> Command {
+pub fn relabel(arguments: &[&str], data: &Path) -> Command {
     let mut command = crate::defaults::relabel();
     command.args(arguments).arg("--data-dir").arg(data);
     command
 }
 
-fn printed(mut command: Command) -> String {
+pub fn printed(mut command: Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
 
-struct KilledOnDrop(Child);
+pub struct KilledOnDrop(pub Child);
 
 impl Drop for KilledOnDrop {
     fn drop(&mut self) {

@@ -8,13 +8,20 @@ type Received = Arc<Mutex<Vec<(HeaderMap, Value)>>>;
 
 /// Listens on loopback, and gives these answers in turn. Each points back at the receiver as a redirect would.
 async fn receiver(answers: &'static [u16]) -> (String, Received) {
+    receiver_asking(answers, "0".into()).await
+}
+
+async fn receiver_asking(answers: &'static [u16], retry_after: String) -> (String, Received) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (url, received) = (format!("http://{}/", listener.local_addr().unwrap()), Received::default());
     let log = received.clone();
     let answer = async move |headers: HeaderMap, body: String| {
         let mut log = log.lock().unwrap();
         log.push((headers, serde_json::from_str(&body).unwrap()));
-        (StatusCode::from_u16(answers[log.len() - 1]).unwrap(), [("location", "/")])
+        (
+            StatusCode::from_u16(answers[log.len() - 1]).unwrap(),
+            [("location", "/".into()), ("retry-after", retry_after.clone())],
+        )
     };
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
     (url, received)
@@ -87,4 +94,57 @@ async fn loopback_is_refused_by_default_both_at_submit_and_at_delivery() {
     assert!(matches!(submit_with_hook(&jobs, "b", &url).await, Err(Error::InvalidWebhook(_))));
     assert!(settled(&jobs, &id).await.last_error.unwrap().contains("public address"));
     assert!(received.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_receiver_can_ask_for_a_pause_in_seconds_or_by_date_up_to_a_day() {
+    let back_end = allowing_loopback().await;
+    let jobs = Breakpoints::default().start(&back_end.settings).await;
+    let in_two_hours = httpdate::fmt_http_date(std::time::SystemTime::now() + Duration::from_hours(2));
+    for (asked, hours) in [("3600".into(), 1.0), (in_two_hours, 2.0), (u64::MAX.to_string(), 24.0)] {
+        let id = submit_with_hook(&jobs, "a", &receiver_asking(&[503; 3], asked).await.0).await.unwrap();
+        let webhook = async || jobs.get(TENANT, &id).await.unwrap().webhook.unwrap();
+        eventually("refused", async || webhook().await.last_error.is_some()).await;
+        let pause = webhook().await.next_attempt_at.unwrap().duration_since(jiff::Timestamp::now());
+        assert!((0.9..1.11).contains(&(pause.as_secs_f64() / 3600.0 / hours)), "{pause}");
+    }
+}
+
+#[tokio::test]
+async fn a_replaced_secret_signs_beside_the_new_one_until_its_time_is_up() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use hmac::{Hmac, KeyInit, Mac};
+
+    let (back_end, (url, received)) = (allowing_loopback().await, receiver(&[200]).await);
+    let jobs = Breakpoints::default().start(&back_end.settings).await;
+    jobs.keys().webhook_secret(TENANT).await.unwrap();
+    let second = jobs.keys().rotate_webhook_secret(TENANT, Duration::ZERO).await.unwrap();
+    let third = jobs.keys().rotate_webhook_secret(TENANT, Duration::from_hours(1)).await.unwrap();
+    assert_eq!(jobs.keys().webhook_secret(TENANT).await.unwrap(), third);
+    settled(&jobs, &submit_with_hook(&jobs, "a", &url).await.unwrap()).await;
+
+    let (headers, event) = received.lock().unwrap().remove(0);
+    let header = |name: &str| headers[name].to_str().unwrap();
+    let signatures = [third, second].map(|secret| {
+        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&BASE64_STANDARD.decode(&secret[6..]).unwrap()).unwrap();
+        mac.update(format!("{}.{}.{event}", header("webhook-id"), header("webhook-timestamp")).as_bytes());
+        format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))
+    });
+    assert_eq!(header("webhook-signature"), signatures.join(" "));
+}
+
+#[tokio::test]
+async fn one_tenants_silent_receiver_holds_up_no_other_tenants_webhook() {
+    let (mut back_end, (url, _)) = (allowing_loopback().await, receiver(&[200]).await);
+    back_end.settings.webhooks.timeout = Duration::from_hours(1);
+    let silent = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let webhook_url = Some(format!("http://{}/", silent.local_addr().unwrap()));
+    let jobs = Breakpoints::default().open(&back_end.settings).await;
+    for _ in 0..70 {
+        let job = jobs.submit("slow", Submission { webhook_url: webhook_url.clone(), ..batch("a", 2).into() });
+        jobs.cancel("slow", &job.await.unwrap().id).await.unwrap();
+    }
+    jobs.start();
+    let webhook = settled(&jobs, &submit_with_hook(&jobs, "a", &url).await.unwrap()).await;
+    assert_eq!(webhook.status, DeliveryStatus::Delivered);
 }

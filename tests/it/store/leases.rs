@@ -38,7 +38,7 @@ async fn a_worker_that_lost_its_lease_can_change_nothing() {
     assert!(!database.renew("1", &stale, None).await.unwrap());
     assert!(!database.release("1", &stale.token, true).await.unwrap());
     assert_eq!(database.finish("1", Some(&stale.token), &late).await.unwrap(), None);
-    assert_eq!(database.take_event(LONG).await.unwrap(), None);
+    assert_eq!(database.take_event("a", LONG).await.unwrap(), None);
 
     assert!(database.renew("1", &fresh, Some("half".into())).await.unwrap());
     database.finish("1", Some(&fresh.token), &ending(Status::Succeeded, "fresh")).await.unwrap().unwrap();
@@ -73,11 +73,11 @@ async fn an_event_stays_due_until_it_is_settled() {
     let (database, _back_end) = open().await;
     add(&database, "1", "a").await;
     database.finish("1", None, &ending(Status::Canceled, "")).await.unwrap();
-    let first = database.take_event(Duration::ZERO).await.unwrap().unwrap();
+    let first = database.take_event("a", Duration::ZERO).await.unwrap().unwrap();
     assert_eq!((&*first.payload, &*first.tenant, &*first.url), ("1 canceled", "a", "https://example.com/"));
-    let second = database.take_event(LONG).await.unwrap().unwrap();
+    let second = database.take_event("a", LONG).await.unwrap().unwrap();
     assert_eq!((&second.id, second.attempts), (&first.id, 2));
-    assert_eq!(database.take_event(LONG).await.unwrap(), None);
+    assert_eq!(database.take_event("a", LONG).await.unwrap(), None);
 
     database.settle_event(&first.id, &Verdict::Delivered).await.unwrap();
     database.settle_event(&first.id, &Verdict::Retry { after: Duration::ZERO, error: "late".into() }).await.unwrap();

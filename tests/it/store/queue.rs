@@ -87,7 +87,7 @@ async fn a_deleted_job_is_hidden_at_once_and_remembered_until_it_is_removed() {
     assert_eq!(database.marked_deleted().await.unwrap(), ["1"]);
     database.remove("1").await.unwrap();
     assert!(database.ids_after("", 9).await.unwrap().is_empty());
-    assert_eq!(database.take_event(LONG).await.unwrap(), None);
+    assert_eq!(database.take_event("a", LONG).await.unwrap(), None);
 }
 
 #[tokio::test]
