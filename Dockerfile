@@ -7,6 +7,7 @@ RUN apt-get update \
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked
+RUN target/release/relabel encoders install e5 --data-dir /installed
 
 FROM debian:bookworm-slim
 # hadolint ignore=DL3008
@@ -16,6 +17,9 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --home-dir /data relabel \
     && install -d -o relabel -g relabel -m 700 /data
 COPY --from=build /source/target/release/relabel /usr/local/bin/relabel
+# The default encoder lies outside the volume, which would hide it. Others are installed in the volume.
+COPY --from=build /installed/models/intfloat--e5-small-v2@main /opt/relabel/e5
+ENV RELABEL_ENCODERS__MODELS__E5__FOLDER=/opt/relabel/e5
 USER 10001:10001
 # The service refuses this address until a key exists: run the image once with `keys create TENANT`.
 ENV RELABEL_SERVER__LISTEN=0.0.0.0:8080 RELABEL_SERVER__DATA_DIR=/data

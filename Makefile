@@ -10,8 +10,10 @@ endif
 
 .PHONY: run test build setup
 
-# Starts the service, sends it the example, prints what changed, and keeps serving.
+# Installs the encoder, starts the service, sends it the example, prints what changed, and keeps serving.
 run: build
+	@target/release/relabel encoders install || \
+		echo "Going on with words alone. Run 'target/release/relabel encoders install' once that is mended." >&2
 	@examples/first-run.sh target/release/relabel $(LISTEN)
 
 test: setup

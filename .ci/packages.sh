@@ -35,3 +35,10 @@ npm_install() {
     npm ci --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel error
   export PATH="$prefix/node_modules/.bin:$PATH"
 }
+
+# Installs the default encoder under target/, unless it is there already, and lets jobs use it.
+use_default_encoder() {
+  unset RELABEL_ENCODERS__DEFAULT
+  export RELABEL_ENCODERS__CACHE_DIR="$PWD/target/models"
+  "${RELABEL_BIN:-target/release/relabel}" encoders install
+}

@@ -1,4 +1,4 @@
-"""The gain of `auto` with and without MiniLM's vectors: on the scorecard, and on intent sets cut from BANKING77.
+"""The gain of `auto` with and without the default encoder's vectors: on the scorecard, and on intent sets cut from BANKING77.
 
 python -m benches.embeddings.accuracy [GROUP ...] [--method tpa] [--cache DIR] [-v]
 
@@ -66,7 +66,7 @@ def intent_tasks() -> Iterator[Task]:
 
 @functools.cache
 def vectors(name: str, cache: Path) -> list[str]:
-    file = cache / f"{name}.txt"
+    file = cache / f"{name}.e5.txt"
     if not file.exists():
         cache.mkdir(parents=True, exist_ok=True)
         file.write_text("\n".join(encode([row["text"] for row in corpus(name)])))
@@ -82,7 +82,8 @@ def gain(service: Service, task: Task, content: str, method: str, cache: Path) -
             document["vector"] = base64.b64encode(chance.standard_normal(384, np.float32).tobytes()).decode()
         if "text" not in content:
             del document["text"]
-    results = service.results(service.run_job(task.request | {"documents": documents, "method": method}))
+    request = task.request | {"documents": documents, "method": method, "options": {"encoder": "none"}}
+    results = service.results(service.run_job(request))
     pairs = zip(results, task.truth, strict=True)
     return 100 * mean(int(row["label"] == truth) - int(row["original_label"] == truth) for row, truth in pairs)
 

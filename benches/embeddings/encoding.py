@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import os
 import subprocess
 from array import array
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from benches.service import BINARY
 
 CORPORA = Path("../shared/data/corpora")
 MODELS = {
+    "e5": "intfloat/e5-small-v2",
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
@@ -23,12 +25,12 @@ def corpus(name: str) -> list[dict[str, str]]:
         return [json.loads(line) for line in lines]
 
 
-def encode(texts: Sequence[str], encoder: str = "minilm") -> list[str]:
-    """Each text's vector, in base64."""
+def encode(texts: Sequence[str], encoder: str = "e5", **settings: str) -> list[str]:
+    """Each text's vector, in base64. `settings` are the encoder's, such as `precision`."""
     lines = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
-    done = subprocess.run(
-        [BINARY, "encode", "-", "--encoder", encoder], input=lines, stdout=subprocess.PIPE, check=True
-    )
+    variables = {f"RELABEL_ENCODERS__MODELS__{encoder}__{key}".upper(): value for key, value in settings.items()}
+    command = [BINARY, "encode", "-", "--encoder", encoder]
+    done = subprocess.run(command, input=lines, stdout=subprocess.PIPE, check=True, env=os.environ | variables)
     return [json.loads(line)["vector"] for line in done.stdout.splitlines()]
 
 

@@ -9,7 +9,9 @@ const NAMES_SHOWN = 12;
 const SCORE_KINDS = ["probability", "log_probability", "logit", "polarity", "independent"];
 /** @type {[string, string][]} Those that the default settings name. */
 const ENCODERS = [
-  ["", "none: words alone"],
+  ["", "default: by language, if installed"],
+  ["none", "none: words alone"],
+  ["e5", "e5, for English"],
   ["minilm", "minilm, for English"],
   ["multilingual", "multilingual"],
 ];
