@@ -1998,6 +1998,11 @@ components:
           items:
             type: string
           description: What was guessed in reading the batch, and the parameter that overrides each guess.
+        encoder:
+          type:
+          - string
+          - 'null'
+          description: The sentence encoder that read the texts. Null if there was none.
     TermMass:
       type: object
       description: How much the denoiser writes one term into documents.

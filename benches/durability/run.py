@@ -35,7 +35,7 @@ IMPATIENT = {"RELABEL_JOBS__LEASE": "1s", "RELABEL_WEBHOOKS__TIMEOUT": "2s"}
 def suite(servers: Servers, short: bool) -> str:
     """The store's and the jobs' own tests, on PostgreSQL and S3."""
     urls = {"RELABEL_TEST_POSTGRES": servers.postgres.url, "RELABEL_TEST_S3": servers.s3.url}
-    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::"]
+    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_vectors::"]
     subprocess.run(command, env=os.environ | urls | servers.s3.environment, check=True)
     return "the tests pass on PostgreSQL and S3"
 

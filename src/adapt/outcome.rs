@@ -4,13 +4,15 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Batch, Model, Report, ScoreKind};
+use super::{Batch, Embeddings, EncoderStamp, Model, Report, ScoreKind};
 use crate::features::Strings;
 
 pub struct Outcome {
     pub results: Results,
     pub report: Report,
     pub model: Model,
+    /// Those that the job was given.
+    pub embeddings: Option<Embeddings>,
     pub summary: Summary,
     /// The batch's own warnings, then the method's.
     pub warnings: Vec<String>,
@@ -81,10 +83,13 @@ pub struct Summary {
     /// What was guessed in reading the batch, and the parameter that overrides each guess.
     #[serde(default)]
     pub guesses: Vec<String>,
+    /// The sentence encoder that read the texts. Null if there was none.
+    #[serde(default)]
+    pub encoder: Option<String>,
 }
 
 impl Summary {
-    pub(super) fn of(results: &Results, batch: &Batch) -> Self {
+    pub(super) fn of(results: &Results, batch: &Batch, encoder: Option<&EncoderStamp>) -> Self {
         let rows = 0..results.len();
         let changed = rows.clone().filter(|&row| results.changed(row)).count();
         let confidence: f64 = rows.map(|row| f64::from(results.confidence(row))).sum();
@@ -96,6 +101,7 @@ impl Summary {
             score_kind: batch.score_kind,
             unanswered: batch.documents.unanswered() as u64,
             guesses: batch.interpretation.guesses.clone(),
+            encoder: encoder.map(|stamp| stamp.name.clone()),
         }
     }
 }

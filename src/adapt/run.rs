@@ -22,9 +22,9 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
         Sample::new(documents, corpus, progress).map(|sample| (tokenizer, sample))
     })?;
     // They join after the copies have been found, which are copies whatever an encoder makes of their punctuation.
-    let encoder = embeddings.map(|Embeddings { encoder, vectors }| {
-        sample.corpus.set_vectors(select_rows(&vectors, &sample.positions));
-        encoder
+    let encoder = embeddings.as_ref().map(|Embeddings { encoder, vectors }| {
+        sample.corpus.set_vectors(select_rows(vectors, &sample.positions));
+        encoder.clone()
     });
     let Solution { fitted, source_classifier, expansion } = if mda::applies_to(batch) {
         source::fit(batch, &mut sample, tokenizer, progress)?
@@ -49,9 +49,10 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
                 expansion_mass: expansion.sampled,
                 non_answers: batch.interpretation.non_answers.clone(),
             },
-            summary: Summary::of(&results, batch),
+            summary: Summary::of(&results, batch, model.encoder()),
             results,
             model,
+            embeddings,
             warnings: [batch.warnings.clone(), warnings].concat(),
         })
     })

@@ -7,6 +7,7 @@ use super::choice::Choice;
 use super::error::Error;
 use super::shelf::{IfMissing, Shelf};
 use crate::adapt::{self, Batch, Documents, Embeddings, EncoderStamp, Outcome};
+use crate::batch::stored::Vectors;
 use crate::features::encoder::{EncodeError, Encoder};
 use crate::progress::{Progress, phase};
 
@@ -87,6 +88,24 @@ impl Assignment<'_> {
             set(copies, vector);
         }
         Ok(vectors)
+    }
+}
+
+/// The documents' vectors, once for each text that has one.
+pub fn to_store(embeddings: &Embeddings, documents: &Documents) -> Vectors {
+    let (keyed, vectors) = (budget::keyed(&texts(documents)), &embeddings.vectors);
+    let mut encoded = budget::distinct(&keyed);
+    encoded.retain(|copies| vectors.row(copies.first()).iter().any(|&number| number != 0.0));
+    let (mut matrix, mut rows) = (Array2::zeros((encoded.len(), vectors.ncols())), vec![None; documents.len()]);
+    for (row, copies) in encoded.iter().enumerate() {
+        matrix.row_mut(row).assign(&vectors.row(copies.first()));
+        copies.positions().for_each(|position| rows[position] = Some(row as u32));
+    }
+    Vectors {
+        encoder: embeddings.encoder.clone(),
+        keys: encoded.iter().map(|copies| copies.key).collect(),
+        matrix,
+        rows,
     }
 }
 

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
 
-pub use self::assignment::{Assignment, Recall};
+pub use self::assignment::{Assignment, Recall, to_store};
 use self::assignment::{encode, texts};
 pub use self::budget::Key;
 pub use self::choice::Choice;

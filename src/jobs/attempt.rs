@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures::FutureExt;
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -15,10 +16,10 @@ use super::admission::run_in;
 use super::outputs::{BATCH, Encoded, total_bytes};
 use super::slots::Slot;
 use super::view::{Conclusion, to_json};
-use super::{Error, JobProgress, Jobs, Result, Status, locked};
+use super::{Error, JobProgress, Jobs, Result, Status, locked, vectors};
 use crate::adapt::Batch;
 use crate::batch::stored;
-use crate::encoders::Choice;
+use crate::encoders::{Choice, Recall, to_store};
 use crate::progress::Progress;
 use crate::store::{self, Draft, JobRecord, Lease, NewFile};
 
@@ -39,6 +40,8 @@ pub(super) struct Attempt {
     is_accepted: AtomicBool,
     /// What it has written, to be kept if it succeeds.
     drafts: Mutex<Vec<Draft>>,
+    /// The index of the vectors that it has written, which must wait for the job's row.
+    vector_keys: Mutex<Vec<i64>>,
     progress: Mutex<JobProgress>,
     /// It has ended and writes nothing more.
     pub over: CancellationToken,
@@ -53,8 +56,8 @@ pub(super) struct HeadStart {
 
 impl Attempt {
     pub fn new(tenant: String, job: String, lease: Lease, number: u32, memory: u64, choice: Choice) -> Self {
-        let (stopped, is_accepted, drafts, progress, over) = Default::default();
-        Self { tenant, job, lease, number, memory, choice, stopped, is_accepted, drafts, progress, over }
+        let (stopped, is_accepted, drafts, vector_keys, progress, over) = Default::default();
+        Self { tenant, job, lease, number, memory, choice, stopped, is_accepted, drafts, vector_keys, progress, over }
     }
 
     pub fn stop(&self) {
@@ -114,6 +117,10 @@ impl Jobs {
             let (mut ending, token) = (conclusion.ending(), Some(attempt.lease.token.as_str()));
             if ending.status == Status::Succeeded {
                 ending.files = locked(&attempt.drafts).clone();
+                let keys = std::mem::take(&mut *locked(&attempt.vector_keys));
+                if let Err(error) = self.database.add_vector_keys(&attempt.job, &keys).await {
+                    tracing::warn!(%error, "cannot index the job's vectors; later jobs encode their texts again");
+                }
             }
             let published = self.patiently(attempt, || self.database.finish(&attempt.job, token, &ending));
             published.await.ok().flatten()
@@ -160,19 +167,29 @@ impl Jobs {
                 Arc::new(run_in(slot.pool(), move || stored::decode_batch(&bytes)).await??)
             }
         };
-        let (jobs, progress) = (self.clone(), attempt.clone());
+        let (jobs, own, runtime) = (self.clone(), attempt.clone(), Handle::current());
         let solve = move || {
-            let choice = Choice::requested(&batch).unwrap_or_else(|| progress.choice.clone());
-            let outcome = (jobs.solver)(&jobs.encoders.assign(&choice, &|_, _, _| ())?, &batch, &*progress)?;
+            let choice = Choice::requested(&batch).unwrap_or_else(|| own.choice.clone());
+            let recall: &Recall =
+                &|encoder, keys, found| runtime.block_on(jobs.recall(&own.tenant, encoder, keys, found));
+            let mut outcome = (jobs.solver)(&jobs.encoders.assign(&choice, recall)?, &batch, &*own)?;
+            own.step("saving", 1.0);
+            let vectors = outcome.embeddings.take().map(|embeddings| to_store(&embeddings, &batch.documents));
             drop(batch);
-            progress.step("saving", 1.0);
-            Ok::<_, Error>(Encoded::new(outcome))
+            let vectors = vectors.map(|vectors| {
+                *locked(&own.vector_keys) = vectors::index_of(&own.tenant, &vectors);
+                stored::encode_vectors(Arc::new(vectors))
+            });
+            Ok::<_, Error>((Encoded::new(outcome), vectors))
         };
-        let encoded = run_in(slot.pool(), solve).await??;
+        let (encoded, vectors) = run_in(slot.pool(), solve).await??;
         if attempt.is_canceled() {
             return Ok(Conclusion::Canceled);
         }
         let (job, token) = (&attempt.job, &attempt.lease.token);
+        if let Some(vectors) = vectors {
+            self.write_output(attempt, &vectors::file_name(token), &vectors).await?;
+        }
         self.write_output(attempt, token, &encoded.pieces).await?;
         Ok(encoded.keep_in(&self.cache, job, token))
     }

@@ -19,6 +19,7 @@ mod recent;
 mod slots;
 mod strangers;
 mod submit;
+mod vectors;
 mod view;
 mod webhooks;
 

@@ -61,7 +61,7 @@ pub(super) struct Encoded {
 
 impl Encoded {
     pub fn new(outcome: Outcome) -> Self {
-        let Outcome { results, report, model, summary, warnings } = outcome;
+        let Outcome { results, report, model, summary, warnings, .. } = outcome;
         let (mut pieces, mut parts, results) = (Vec::new(), Vec::new(), Arc::new(results));
         let mut append = |encoded: Vec<Bytes>, value: Arc<dyn Any + Send + Sync>| {
             let start = total_bytes(&pieces);
@@ -172,7 +172,7 @@ impl Jobs {
     }
 
     /// A read that loses a race with a delete finds no job, rather than a broken store.
-    async fn unless_deleted<T>(&self, tenant: &str, id: &str, read: store::Result<T>) -> Result<T> {
+    pub(super) async fn unless_deleted<T>(&self, tenant: &str, id: &str, read: store::Result<T>) -> Result<T> {
         if read.as_ref().is_err_and(store::Error::is_missing) {
             self.record(tenant, id).await?;
         }

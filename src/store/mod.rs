@@ -14,6 +14,7 @@ mod outbox;
 mod presence;
 mod queue;
 mod record;
+mod vector_keys;
 mod worker_encoders;
 
 pub use api_keys::KeyRecord;
@@ -26,3 +27,4 @@ pub use outbox::{DueEvent, Verdict};
 pub use presence::Presence;
 pub use queue::{Backlog, NewJob, QueueLimits};
 pub use record::{Delivery, DeliveryStatus, JobRecord, Lane, Status};
+pub use vector_keys::VectorPlace;

@@ -12,7 +12,7 @@ use relabel::settings::{ModelSource, Role, Settings};
 use serde_json::{Value, json};
 
 use super::jobs::{finish, start};
-use super::{batch, documents, read, request, tiny_model};
+use super::{batch, documents, read, request, texts, tiny_model};
 
 /// Each encoder is a folder of its name in `machine`, and those that are `installed` hold the tiny model.
 pub fn settings(directory: &Path, machine: &str, installed: &[&str]) -> Settings {
@@ -31,8 +31,8 @@ fn edited(edit: impl Fn(&mut Value)) -> Batch {
     read(&json!({"classes": ["even", "odd"], "documents": documents}).to_string())
 }
 
-async fn encoder_of(jobs: &Jobs, job: &Job) -> Option<String> {
-    jobs.model(DEFAULT_TENANT, &job.id).await.unwrap().encoder().map(|stamp| stamp.name.clone())
+fn encoder_of(job: &Job) -> Option<&str> {
+    job.summary.as_ref().unwrap().encoder.as_deref()
 }
 
 #[test]
@@ -104,7 +104,12 @@ fn past_the_budget_a_job_encodes_part_and_says_so() {
     let mut settings = settings(directory.path(), "machine", &["e5"]);
     settings.encoders.token_budget = 1500.try_into().unwrap();
     let outcome = Encoders::new(&settings, Home::DataFolder).run(&batch(None), &Unwatched).unwrap();
-    assert!(outcome.warnings.concat().contains("of 200 different texts"), "{:?}", outcome.warnings);
+    let vectors = outcome.embeddings.unwrap().vectors;
+    let encoded = || texts(200).into_iter().zip(vectors.rows()).filter(|(_, vector)| vector.sum() != 0.0);
+    // Each word is a token, and the prefix and the marks at both ends are four more.
+    let tokens: usize = encoded().map(|(text, _)| text.split(' ').count() + 4).sum();
+    assert!((1475..=1500).contains(&tokens), "{tokens}");
+    assert!(outcome.warnings.concat().contains(&format!("Only {} of 200 different texts", encoded().count())));
 }
 
 #[tokio::test]
@@ -116,8 +121,8 @@ async fn the_choice_is_made_at_submit_and_kept() {
     let late = jobs.submit(DEFAULT_TENANT, batch(None).into()).await;
     jobs.start();
     let (early, late) = (finish(&jobs, early).await, finish(&jobs, late).await);
-    assert!(encoder_of(&jobs, &early).await.is_none() && early.warnings.concat().contains("encoders install"));
-    assert!(encoder_of(&jobs, &late).await.unwrap() == "e5" && !late.warnings.concat().contains("encoders install"));
+    assert!(encoder_of(&early).is_none() && early.warnings.concat().contains("encoders install"));
+    assert!(encoder_of(&late).unwrap() == "e5" && !late.warnings.concat().contains("encoders install"));
     jobs.shutdown().await;
 }
 
@@ -132,7 +137,7 @@ async fn an_api_process_chooses_among_what_its_workers_have() {
         let heard = async {
             loop {
                 let job = finish(&api, api.submit(DEFAULT_TENANT, edited(|_| ()).into()).await).await;
-                if job.status == Status::Succeeded && encoder_of(&api, &job).await.as_deref() == expected {
+                if job.status == Status::Succeeded && encoder_of(&job) == expected {
                     break;
                 }
             }

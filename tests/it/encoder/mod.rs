@@ -5,6 +5,7 @@ mod evidence;
 mod hub;
 mod inference;
 mod jobs;
+mod stored_vectors;
 mod tiny_model;
 
 use rand::{RngExt, SeedableRng};
