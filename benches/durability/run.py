@@ -33,9 +33,9 @@ IMPATIENT = {"RELABEL_JOBS__LEASE": "1s", "RELABEL_WEBHOOKS__TIMEOUT": "2s"}
 
 
 def suite(servers: Servers, short: bool) -> str:
-    """The store's and the jobs' own tests, on PostgreSQL and S3."""
+    """The tests of the store, the jobs and earlier releases' data, on PostgreSQL and S3."""
     urls = {"RELABEL_TEST_POSTGRES": servers.postgres.url, "RELABEL_TEST_S3": servers.s3.url}
-    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_vectors::"]
+    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_"]
     subprocess.run(command, env=os.environ | urls | servers.s3.environment, check=True)
     return "the tests pass on PostgreSQL and S3"
 

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::admission::run_in;
-use super::outputs::{BATCH, Encoded, total_bytes};
+use super::outputs::{BATCH, Encoded, decode_batch, total_bytes};
 use super::slots::Slot;
 use super::view::{Conclusion, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked, vectors};
@@ -164,7 +164,7 @@ impl Jobs {
             Some(batch) => batch,
             None => {
                 let bytes = self.patiently(attempt, || self.blobs.get(&attempt.job, BATCH)).await?;
-                Arc::new(run_in(slot.pool(), move || stored::decode_batch(&bytes)).await??)
+                Arc::new(run_in(slot.pool(), move || decode_batch(&bytes)).await??)
             }
         };
         let (jobs, own, runtime) = (self.clone(), attempt.clone(), Handle::current());
@@ -218,7 +218,7 @@ impl Jobs {
                 Ok(value) => return Ok(value),
                 // A storage that is just coming back may deny having anything at all.
                 Err(error) if error.is_missing() && self.blobs.ping().await.is_ok() => {
-                    return Err(Error::internal("the job's batch is missing from the storage"));
+                    return Err(Error::damaged(error).in_batch());
                 }
                 Err(error) if error.is_refusal() || attempt.is_canceled() || Instant::now() > deadline => {
                     return Err(error.into());

@@ -77,8 +77,10 @@ impl Jobs {
             self.slots.queued();
             return record.try_into();
         }
-        match self.record(tenant, id).await?.status {
+        let record = self.record(tenant, id).await?;
+        match record.status {
             Status::Failed | Status::Canceled => Err(Error::QueueFull),
+            Status::Succeeded => self.rebuild(record).await,
             status => Err(Error::NotRetryable(status)),
         }
     }

@@ -12,7 +12,7 @@ pub enum Error {
     NotFound,
     #[error("the job has results only once it has succeeded, and its status is {0}")]
     NotSucceeded(Status),
-    #[error("only a failed or canceled job can be retried, and this one's status is {0}")]
+    #[error("only a failed or canceled job, or one with damaged results, can be retried, and this one's status is {0}")]
     NotRetryable(Status),
     #[error("the job cannot be canceled, because it has already {0}")]
     AlreadyFinished(Status),
@@ -30,6 +30,8 @@ pub enum Error {
     EncoderUnavailable(String),
     #[error("{0}")]
     EncoderReplaced(String),
+    #[error("the job's {0} is damaged in storage; {advice}", advice = .0.advice())]
+    Damaged(StoredPart),
     #[error("the cursor is not one that a page's `next` gave")]
     InvalidCursor,
     #[error("{0:?} is not a tenant's name: use 1 to 64 letters, digits, and `-`, `_`, `.` or `@`")]
@@ -58,7 +60,42 @@ pub enum Error {
     Internal(String),
 }
 
+/// What a job keeps in storage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StoredPart {
+    Batch,
+    /// Whatever was made from the batch.
+    Output,
+}
+
+impl StoredPart {
+    fn advice(self) -> &'static str {
+        match self {
+            Self::Batch => "restore its files from a backup, or send the batch again",
+            Self::Output => "retry the job to rebuild it from the batch, or restore its files from a backup",
+        }
+    }
+}
+
+impl std::fmt::Display for StoredPart {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Batch { "batch" } else { "output" })
+    }
+}
+
 impl Error {
+    /// Damage is taken to be in an output, unless it is marked with this.
+    pub(super) fn in_batch(self) -> Self {
+        if let Self::Damaged(_) = self { Self::Damaged(StoredPart::Batch) } else { self }
+    }
+
+    /// The operator hears of it too.
+    pub(super) fn damaged(cause: impl std::fmt::Display) -> Self {
+        metrics::counter!("relabel_damaged_reads_total").increment(1);
+        tracing::error!(%cause, "a job's file is damaged");
+        Self::Damaged(StoredPart::Output)
+    }
+
     pub(super) fn internal(cause: impl ToString) -> Self {
         Self::Internal(cause.to_string())
     }
@@ -89,6 +126,9 @@ impl From<encoders::Error> for Error {
 
 impl From<stored::Error> for Error {
     fn from(error: stored::Error) -> Self {
-        Self::internal(error)
+        match error {
+            stored::Error::Damaged(_) => Self::damaged(error),
+            stored::Error::TooNew(_) => Self::internal(error),
+        }
     }
 }

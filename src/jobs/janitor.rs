@@ -8,6 +8,7 @@ use futures::TryFutureExt;
 use super::dispatch::AFTER_FAILURE;
 use super::view::Conclusion;
 use super::{Failure, Jobs};
+use crate::settings::Role;
 use crate::store::{self, JobRecord};
 
 const TICK: Duration = Duration::from_millis(500);
@@ -52,6 +53,9 @@ impl Jobs {
             if self.attempt_of(&record).is_none() {
                 self.take_back(&record).await?;
             }
+        }
+        if self.role != Role::Api && self.database.adopt_older_jobs().await? {
+            self.slots.queued();
         }
         metrics::gauge!("relabel_memory_reserved_bytes").set(self.admission.memory.held() as f64);
         let backlog = self.database.backlog().await?;

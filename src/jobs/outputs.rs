@@ -47,6 +47,10 @@ pub(super) fn total_bytes(pieces: &[Bytes]) -> u64 {
     pieces.iter().map(|piece| piece.len() as u64).sum()
 }
 
+pub(super) fn decode_batch(bytes: &[u8]) -> Result<Batch> {
+    stored::decode_batch(bytes).map_err(|error| Error::from(error).in_batch())
+}
+
 /// The documents' words and rows, and a few matrices of scores.
 fn memory_to_predict(documents: &Documents, classes: usize) -> u64 {
     (4 * documents.content.bytes() + documents.len() * (64 + 4 * 4 * classes)) as u64
@@ -103,10 +107,10 @@ impl Jobs {
     /// The batch as it was submitted, whatever the job's status, and the memory that it takes.
     pub async fn batch(&self, tenant: &str, id: &str) -> Result<(Arc<Batch>, Reservation)> {
         self.record(tenant, id).await?;
-        let size = self.unless_deleted(tenant, id, self.blobs.size(id, BATCH).await).await?;
+        let size = self.unless_deleted(tenant, id, self.blobs.size(id, BATCH).await).await.map_err(Error::in_batch)?;
         let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
         let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, BATCH).await).await?;
-        let batch = memory.compute(size, move || stored::decode_batch(&bytes)).await??;
+        let batch = memory.compute(size, move || decode_batch(&bytes)).await??;
         memory.shrink(size);
         Ok((Arc::new(batch), memory))
     }
@@ -119,7 +123,7 @@ impl Jobs {
             memory.grow(COPIES_WHILE_LOADING * range.end.saturating_sub(range.start)).await?;
             self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await
         };
-        stored::read_content(read, positions).await
+        stored::read_content(read, positions).await.map_err(Error::in_batch)
     }
 
     /// `memory` holds the documents, and grows by what labelling them takes.
@@ -163,19 +167,42 @@ impl Jobs {
         let (token, layout) = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
         let range = part(layout);
         let load = async {
-            let size = range.end - range.start;
-            let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
-            let bytes = self.unless_deleted(tenant, id, self.blobs.get_range(id, &token, range.clone()).await).await?;
-            Ok((Arc::new(memory.compute(size, move || decode(&bytes)).await??), size))
+            Ok((Arc::new(self.load(tenant, id, &token, range.clone(), decode).await?), range.end - range.start))
         };
         self.cache.get_or_load(id, &cache_name(&token, &range), load).await
     }
 
-    /// A read that loses a race with a delete finds no job, rather than a broken store.
+    /// Reads every part of the outputs from the storage, whatever the cache has.
+    pub(super) async fn check_outputs(&self, tenant: &str, id: &str, token: &str, layout: Layout) -> Result<()> {
+        self.load(tenant, id, token, layout.model, stored::decode_model).await?;
+        self.load(tenant, id, token, layout.report, stored::decode_report).await?;
+        self.load(tenant, id, token, layout.results, stored::decode_results).await.map(drop)
+    }
+
+    async fn load<T: Send + 'static>(
+        &self,
+        tenant: &str,
+        id: &str,
+        name: &str,
+        range: Range<u64>,
+        decode: fn(&[u8]) -> Result<T, stored::Error>,
+    ) -> Result<T> {
+        let size = range.end - range.start;
+        let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
+        let bytes = self.unless_deleted(tenant, id, self.blobs.get_range(id, name, range).await).await?;
+        Ok(memory.compute(size, move || decode(&bytes)).await??)
+    }
+
+    /// A read that loses a race with a delete finds no job. A file that a job should have and lacks is damage.
     pub(super) async fn unless_deleted<T>(&self, tenant: &str, id: &str, read: store::Result<T>) -> Result<T> {
-        if read.as_ref().is_err_and(store::Error::is_missing) {
-            self.record(tenant, id).await?;
+        match read {
+            Err(error) if error.is_missing() => {
+                self.record(tenant, id).await?;
+                // A storage that is just coming back may deny having anything at all.
+                self.blobs.ping().await?;
+                Err(Error::damaged(error))
+            }
+            read => Ok(read?),
         }
-        Ok(read?)
     }
 }

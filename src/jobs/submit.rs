@@ -21,6 +21,9 @@ use crate::store::{self, JobRecord, Lane, Lease, NewFile, NewJob, QueueLimits};
 /// this many documents.
 const SMALL_SLOW_DOCUMENTS: usize = 200;
 
+/// Making a batch's checksums is about this many times as fast as reading it.
+const CHECKSUM_SPEEDUP: u64 = 50;
+
 pub struct Submission {
     pub batch: Batch,
     pub metadata: Option<Value>,
@@ -78,16 +81,22 @@ impl Jobs {
         let Submission { batch, metadata, webhook_url, idempotency, memory: reserved } = submission;
         // Hashed, a key of any length and any characters fits every database.
         let idempotency = idempotency.map(|sent| Idempotency { key: digest(&sent.key), digest: digest(&sent.digest) });
-        if let Some(earlier) = self.replay(tenant, idempotency.as_ref()).await? {
-            return Ok(earlier);
-        }
-        let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
         let batch = Arc::new(batch);
+        match (self.replay(tenant, idempotency.as_ref()).await, &idempotency) {
+            (Ok(Some(earlier)), _) => return Ok(earlier),
+            (Err(Error::IdempotencyMismatch), Some(Idempotency { key, .. })) => {
+                return self.repeated_job(tenant, key, batch, metadata, webhook_url).await;
+            }
+            (other, _) => other?,
+        };
+        let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
         let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
         let document_count = batch.documents.len() as u64;
         let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
         let description = to_json(&Description::of(&batch, metadata, choice));
-        let pieces = stored::encode_batch(batch.clone());
+        let (core, shared) = (self.reserve(tenant, 0).await?, batch.clone());
+        let work = batch.documents.content.bytes() as u64 / CHECKSUM_SPEEDUP;
+        let pieces = core.compute_alone(work, || stored::encode_batch(shared)).await?;
         let files = [self.write_file(NewFile::without_job(tenant, id, BATCH), &pieces).await?];
         // A waiting batch stays in memory if there is room, so that this process need not read it back.
         if head_start.is_none() && self.role != Role::Api {

@@ -67,6 +67,7 @@ impl From<Error> for Failure {
             Error::Unsolvable(_) => "unsolvable",
             Error::UnknownEncoder(_) | Error::EncoderUnavailable(_) => "encoder_unavailable",
             Error::TooLarge { .. } => "too_large",
+            Error::Damaged(_) => "job_damaged",
             Error::StorageFull => "storage_full",
             Error::Unavailable(_) => "storage_unavailable",
             _ => "internal",

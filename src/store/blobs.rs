@@ -149,9 +149,17 @@ impl Blobs {
         Ok(self.objects.get(&self.path(job, name)).await?.bytes().await?)
     }
 
+    /// As much of `range` as the blob has.
     pub async fn get_range(&self, job: &str, name: &str, range: Range<u64>) -> Result<Bytes> {
         // S3 has no way to ask for no bytes.
-        Ok(if range.is_empty() { Bytes::new() } else { self.objects.get_range(&self.path(job, name), range).await? })
+        if range.is_empty() {
+            return Ok(Bytes::new());
+        }
+        match self.objects.get_range(&self.path(job, name), range.clone()).await.map_err(Error::from) {
+            // A range that starts past the end is refused with an error of no kind of its own.
+            Err(error) if !error.is_missing() && self.size(job, name).await? <= range.start => Ok(Bytes::new()),
+            read => read,
+        }
     }
 
     /// Removes the job's blobs whose names are `doomed`, half-written ones included.

@@ -97,13 +97,52 @@ impl Database {
 
     /// Queues a failed or canceled job as if it were new. `None` if it is neither, or the queue is full.
     pub async fn requeue(&self, tenant: &str, id: &str, limits: QueueLimits) -> Result<Option<JobRecord>> {
+        let statement = self.requeuing("status IN ('failed', 'canceled')", tenant, id, limits);
+        JobRecord::first(&self.write(statement).await?)
+    }
+
+    /// The same for a job that succeeded under the lease `token`. What that lease wrote goes after `grace`.
+    pub async fn requeue_succeeded(
+        &self,
+        tenant: &str,
+        id: &str,
+        token: &str,
+        limits: QueueLimits,
+        grace: Duration,
+    ) -> Result<Option<JobRecord>> {
+        let requeue = self.requeuing("status = 'succeeded' AND lease = $5", tenant, id, limits).bind(token);
+        let supersede =
+            self.sql("UPDATE files SET erase_at = {now} + $3 WHERE owner = $1 AND name LIKE $2 AND erase_at IS NULL");
+        let supersede = supersede.bind(id).bind(format!("%{token}%")).bind(milliseconds(grace));
+        let mut transaction = self.begin().await?;
+        let record = JobRecord::first(&in_time(requeue.fetch_all(&mut *transaction)).await?)?;
+        if record.is_some() {
+            in_time(supersede.execute(&mut *transaction)).await?;
+        }
+        in_time(transaction.commit()).await?;
+        Ok(record)
+    }
+
+    fn requeuing(&self, condition: &str, tenant: &str, id: &str, limits: QueueLimits) -> Statement {
         let turn = next_turn("jobs.lane");
         let template = format!(
             "UPDATE jobs SET status = 'queued', turn = {turn}, attempts = 0, outcome = NULL, last_event = NULL,
                 started_at = NULL, finished_at = NULL
-            WHERE tenant = $1 AND id = $4 AND status IN ('failed', 'canceled') AND {HAS_ROOM} RETURNING {{job}}"
+            WHERE tenant = $1 AND id = $4 AND {condition} AND {HAS_ROOM} RETURNING {{job}}"
         );
-        JobRecord::first(&self.write(self.within_limits(&template, tenant, limits).bind(id)).await?)
+        self.within_limits(&template, tenant, limits).bind(id)
+    }
+
+    /// Moves the jobs that wait in an earlier release's lanes to this one's. False if there are none.
+    pub async fn adopt_older_jobs(&self) -> Result<bool> {
+        const OLDER: &str = "status = 'queued' AND lane IN ('small', 'large')";
+        // Nearly always there are none, and a read takes no lock.
+        if self.read(self.sql(&format!("SELECT 1 FROM jobs WHERE {OLDER} LIMIT 1"))).await?.is_empty() {
+            return Ok(false);
+        }
+        let adopt =
+            self.sql(&format!("UPDATE jobs SET lane = CASE lane WHEN 'small' THEN $1 ELSE $2 END WHERE {OLDER}"));
+        self.write(adopt.bind(Lane::Small.name()).bind(Lane::Large.name())).await.map(|_| true)
     }
 
     fn within_limits(&self, template: &str, tenant: &str, limits: QueueLimits) -> Statement {

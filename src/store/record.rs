@@ -54,10 +54,12 @@ pub enum Lane {
 impl Lane {
     pub const ALL: [Self; 2] = [Self::Small, Self::Large];
 
+    /// It ends in the version of the stored batch. An earlier release's workers know other names, and so never claim a
+    /// job that they cannot read.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Small => "small",
-            Self::Large => "large",
+            Self::Small => "small-2",
+            Self::Large => "large-2",
         }
     }
 }

@@ -3,6 +3,9 @@
 //! Each folder of `tests/stored` is the data folder of a release, with the answers that the release gave from it. They
 //! are never changed. A release with a new format adds its own: see `tests/stored/record.py`.
 
+mod damage;
+mod migration;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,8 +16,9 @@ use relabel::features::Content;
 use relabel::settings::{ModelSource, Settings};
 use serde_json::{Map, Value, json};
 
+use crate::back_end::BackEnd;
 use crate::methods::read;
-use crate::server::{TestServer, example_documents, json_of, succeeded};
+use crate::server::{TestServer, example_documents, json_of, path_of, refused, succeeded};
 
 fn releases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")
@@ -98,23 +102,37 @@ fn each_release() -> Vec<PathBuf> {
     releases
 }
 
+/// On a copy of the release's data: on PostgreSQL if there is a server for the tests, or else on SQLite.
 async fn start_on(release: &Path) -> TestServer {
-    TestServer::start_with(|settings: &mut Settings| {
-        copy(&release.join("data"), &settings.server.data_dir);
+    let BackEnd { settings: Settings { database, .. }, folder } = BackEnd::new().await;
+    copy(&release.join("data"), folder.path());
+    if let Some(url) = &database.url {
+        migration::move_to_postgres(folder.path(), url).await;
+    }
+    TestServer::start_with(|settings| {
+        copy(folder.path(), &settings.server.data_dir);
+        settings.database = database;
         settings.encoders.models.get_mut("minilm").unwrap().source = ModelSource::Folder(releases().join("encoder"));
     })
     .await
+}
+
+async fn check_answers(server: &TestServer, release: &Path) {
+    for job in jobs_of(release).iter().filter(|job| job["answers"].is_object()) {
+        let (path, then) = (job["path"].as_str().unwrap(), &job["answers"]);
+        let now = answers(server, path, &job["later"], then["rows"].as_array().unwrap().len()).await;
+        assert_holds(&now, then, job["name"].as_str().unwrap_or(path));
+    }
 }
 
 #[tokio::test]
 async fn the_data_folder_of_every_release_gives_the_same_answers() {
     for release in each_release() {
         let server = start_on(&release).await;
+        check_answers(&server, &release).await;
+        // A rerun reads the whole stored batch.
         for job in jobs_of(&release).iter().filter(|job| job["answers"].is_object()) {
             let (path, then) = (job["path"].as_str().unwrap(), &job["answers"]);
-            let now = answers(&server, path, &job["later"], then["rows"].as_array().unwrap().len()).await;
-            assert_holds(&now, then, job["name"].as_str().unwrap_or(path));
-            // A rerun reads the whole stored batch.
             let answer = json!({"answers": [{"id": then["rows"][0]["id"], "label": then["job"]["classes"][1]}]});
             let rerun = succeeded(server.post(&format!("{path}/rerun")).json(&answer)).await;
             assert_eq!(server.rows(&rerun, "").await.len(), then["job"]["document_count"]);
@@ -129,6 +147,37 @@ async fn a_job_that_a_release_left_queued_runs() {
         let job = jobs_of(&release).into_iter().find(|job| job["answers"].is_null()).unwrap();
         let path = succeeded(server.get(job["path"].as_str().unwrap())).await;
         assert_eq!(server.rows(&path, "").await, server.rows(&server.run(&job["request"]).await, "").await);
+    }
+}
+
+#[tokio::test]
+async fn a_key_from_an_earlier_release_gives_its_job_for_the_same_request_only() {
+    for release in each_release() {
+        let server = start_on(&release).await;
+        let keyed: Vec<_> = jobs_of(&release).into_iter().filter(|job| job["key"].is_string()).collect();
+        assert_eq!(keyed.len(), 2);
+        for job in keyed {
+            let send = |request: &Value| {
+                let key = job["key"].as_str().unwrap();
+                server.post("/v1/jobs").header("idempotency-key", key).header("prefer", "wait=60").json(request)
+            };
+            assert_eq!(path_of(&json_of(send(&job["request"]), 200).await), job["path"]);
+            let changes = [
+                ("/documents/3", "text", json!("another")),
+                ("/documents/3", "known_label", json!("a")),
+                ("/documents/3", "scores", json!([0.2, 0.3, 0.5])),
+                ("", "options", json!({"min_df": 5})),
+                ("", "metadata", json!({"run": 8})),
+            ];
+            for (place, field, value) in changes {
+                let mut request = job["request"].clone();
+                request.pointer_mut(place).unwrap()[field] = value;
+                if field == "scores" {
+                    request["documents"][3].as_object_mut().unwrap().remove("confidence");
+                }
+                refused(send(&request), 422, "idempotency_key_reused").await;
+            }
+        }
     }
 }
 

@@ -96,11 +96,12 @@ pub async fn cancel_job(
 
 /// Retry a job
 ///
-/// Queues a failed or canceled job again, under the same id and without another upload.
+/// Queues a failed or canceled job again, under the same id and without another upload. So it does a job that
+/// succeeded, if its results have since been damaged in storage.
 #[utoipa::path(post, path = "/v1/jobs/{id}/retry", tag = "Jobs", params(JobPath, Wait), responses(
     (status = 202, description = "The job is queued.", body = Job),
     (status = 200, description = "The job ended within `Prefer: wait`.", body = Job),
-    (status = 409, description = "The job is neither failed nor canceled."),
+    (status = 409, description = "The job is neither failed nor canceled and its results are whole, or its batch is damaged."),
     (status = 429, description = "The queue is full."),
 ))]
 pub async fn retry_job(

@@ -10,6 +10,9 @@ use super::container::{BLOCK_BYTES, CHECKSUM_BYTES, Format, PREAMBLE_BYTES, Prea
 use super::error::Error;
 use super::v1;
 
+/// A damaged length must not fetch gigabytes before the checksum shows it.
+const LONGEST_TABLE: u64 = 16 << 20;
+
 pub(super) fn open(file: &[u8], format: Format) -> Result<Reader<'_>, Error> {
     let is_v1 = Preamble::parse(file)?.version == v1::VERSION;
     Reader::new(if is_v1 { v1::convert(file, format.name)?.into() } else { file.into() }, format)
@@ -25,6 +28,9 @@ pub(super) struct Ranged<Read> {
 impl<E: From<Error>, Fetch: Future<Output = Result<Bytes, E>>, Read: Fn(Range<u64>) -> Fetch> Ranged<Read> {
     pub(super) async fn open(read: Read, format: Format) -> Result<Self, E> {
         let preamble = Preamble::parse(&read(0..PREAMBLE_BYTES).await?)?;
+        if preamble.table_length > LONGEST_TABLE {
+            return Err(Error::damaged("preamble").into());
+        }
         let table = match preamble.version {
             v1::VERSION => v1::table(&read(v1::table_range(&preamble)).await?)?,
             _ => preamble.table(&read(preamble.table_range()).await?, format)?,
