@@ -12,7 +12,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::{SparseRows, blas, cholesky, conjugate_gradient};
+use super::{SparseRows, blas};
 use crate::progress::{Canceled, Progress};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -127,66 +127,13 @@ impl<'a> Denoiser<'a> {
         &self.spreads + &self.penalties
     }
 
-    /// `V` and its bias, by whichever solver is faster. The iterative one stops once its residual has fallen to
-    /// `tolerance` times the first.
-    pub fn regress(
-        &self,
-        targets: ArrayView2<f32>,
-        tolerance: f32,
-        progress: &dyn Progress,
-    ) -> Result<LinearMap, SolveError> {
-        let direct = cholesky::cost(self.design, targets.ncols()) < conjugate_gradient::cost(self, targets.ncols());
-        self.regress_by(if direct { Solver::Cholesky } else { Solver::Iterative { tolerance } }, targets, progress)
-    }
-
-    /// `W` and its bias: the reconstruction of `targets`, to be applied to rows with nothing dropped.
-    pub fn reconstruct(
-        &self,
-        targets: ArrayView2<f32>,
-        tolerance: f32,
-        progress: &dyn Progress,
-    ) -> Result<LinearMap, SolveError> {
-        let mut map = self.regress(targets, tolerance, progress)?;
-        map.weights /= self.dropout.kept() as f32;
-        Ok(map)
-    }
-
-    fn regress_by(
-        &self,
-        solver: Solver,
-        targets: ArrayView2<f32>,
-        progress: &dyn Progress,
-    ) -> Result<LinearMap, SolveError> {
-        let count = targets.nrows() as f32;
-        let centre: Array1<f32> = dense_moments(targets).map(|[sum, _]| sum / count).collect();
-        let weights = match solver {
-            Solver::Cholesky => cholesky::solve(self, targets, centre.view(), progress)?,
-            Solver::Iterative { tolerance } => {
-                conjugate_gradient::solve(self, targets, centre.view(), tolerance, progress)?
-            }
-        };
-        let bias = centre - self.means.dot(&weights);
-        // A weight that is not finite shows in the bias.
-        if bias.iter().chain(&self.penalties).all(|number| number.is_finite()) {
-            Ok(LinearMap { weights, bias })
-        } else {
-            Err(SolveError::IllConditioned)
-        }
-    }
-
     pub(super) fn dense_means(&self) -> ndarray::ArrayView1<'_, f32> {
         self.means.slice(s![self.design.sparse.width()..])
     }
 }
 
-#[derive(Clone, Copy)]
-enum Solver {
-    Cholesky,
-    Iterative { tolerance: f32 },
-}
-
 /// Each column's sum and sum of squares.
-fn dense_moments(matrix: ArrayView2<f32>) -> impl Iterator<Item = [f32; 2]> {
+pub(super) fn dense_moments(matrix: ArrayView2<f32>) -> impl Iterator<Item = [f32; 2]> {
     let mut moments = vec![[0.0_f64; 2]; matrix.ncols()];
     let matrix = matrix.as_standard_layout();
     for row in matrix.as_slice().expect("standard layout").chunks_exact(moments.len().max(1)) {
@@ -197,6 +144,3 @@ fn dense_moments(matrix: ArrayView2<f32>) -> impl Iterator<Item = [f32; 2]> {
     }
     moments.into_iter().map(|pair| pair.map(|moment| moment as f32))
 }
-
-#[cfg(test)]
-mod tests;

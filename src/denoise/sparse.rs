@@ -1,21 +1,13 @@
 //! A sparse matrix by rows, and its products with dense ones.
 
-use bytemuck::{Pod, Zeroable};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::lanes::{self, with_lanes};
-use super::{Block, Ragged};
+use super::{Block, Entry, Ragged};
 use crate::progress::{Canceled, Progress};
 
 const BLOCK_ROWS: usize = Ragged::<Entry>::BLOCK_ROWS;
-
-#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Entry {
-    pub column: u32,
-    pub value: f32,
-}
 
 /// Within a row the columns are distinct, in any order.
 #[derive(Debug, Clone, Default, PartialEq)]

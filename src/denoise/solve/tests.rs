@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::*;
+use crate::denoise::{Design, Dropout, SparseRows};
 use crate::progress::Unwatched;
 
 const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.05 };
