@@ -14,6 +14,7 @@ const COUNTERS: &[(&str, &str)] = &[
     ("relabel_documents_submitted_total", "Documents in the jobs that this process accepted."),
     ("relabel_jobs_leases_expired_total", "Jobs that this process took from a dead or frozen worker."),
     ("relabel_texts_encoded_total", "Texts that this process's jobs gave to a sentence encoder."),
+    ("relabel_damaged_reads_total", "Reads that found a job's file damaged."),
     ("relabel_log_lines_dropped_total", "Log lines that standard error did not take."),
 ];
 /// With a label, and its values.

@@ -56,7 +56,8 @@ impl Default for JobProgress {
 /// Why a job failed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
-    /// `unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.
+    /// `unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable`,
+    /// `job_damaged` or `internal`.
     pub code: String,
     pub detail: String,
 }

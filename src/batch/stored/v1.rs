@@ -37,15 +37,30 @@ pub(super) fn table(table: &[u8]) -> Result<Table, Error> {
 
 pub(super) fn convert(file: &[u8], format: &'static str) -> Result<Vec<u8>, Error> {
     let mut converted = Writer::new(Format { name: format, version: 2 });
-    for (name, range) in table(slice(file, table_range(&Preamble::parse(file)?), "table")?)?.sections {
+    let sections = table(slice(file, table_range(&Preamble::parse(file)?), "table")?)?.sections;
+    let classes = class_count(file, &sections).unwrap_or(0);
+    for (name, range) in sections {
         let (bytes, damaged) = (slice(file, range, &name)?, || Error::damaged(&name));
         match name.as_str() {
             "batch" => converted.json(&name, &batch_head(bytes).ok_or_else(damaged)?),
             "model" => converted.record(postcard::from_bytes(bytes).ok().and_then(model).ok_or_else(damaged)?),
+            _ if name.ends_with("labels") && !are_labels(bytes, classes) => return Err(damaged()),
             _ => converted.bytes(&name, bytes.to_vec()),
         }
     }
     Ok(converted.finish().concat())
+}
+
+/// Of a batch, or of results.
+fn class_count(file: &[u8], sections: &BTreeMap<String, Range<u64>>) -> Option<u32> {
+    let range = sections.get("batch").or(sections.get("classes"))?.clone();
+    let json: Value = serde_json::from_slice(slice(file, range, "classes").ok()?).ok()?;
+    Some(json.get("classes").unwrap_or(&json).as_array()?.len() as u32)
+}
+
+/// Without checksums, only damage that makes no sense can be found.
+fn are_labels(bytes: &[u8], classes: u32) -> bool {
+    bytes.as_chunks().0.iter().map(|&label| u32::from_le_bytes(label)).all(|label| label < classes || label == u32::MAX)
 }
 
 fn batch_head(bytes: &[u8]) -> Option<Value> {
