@@ -29,12 +29,11 @@ pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocu
 pub use document_id::DocumentId;
 pub use gain_interval::gain_interval;
 pub use interpretation::{Interpretation, LoneScore, NonAnswer, ScoreScale};
-pub use mda::TermMass;
 pub use memory::{estimated_memory, memory_for_vectors};
 pub use model::{Expected, Model, Record, Stored, Unreadable};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
 pub use outcome::{Outcome, Results, Summary};
-pub use report::{ClassReport, Report, ReviewEntry, Step, Transition};
+pub use report::{ClassReport, Report, ReviewEntry, Step, TermMass, Transition};
 pub use run::{run, run_with};
 pub use word_weights::WeightedWord;
 

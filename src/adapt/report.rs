@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::sample::class_counts;
 use super::word_weights::{WeightedTerms, WeightedWord, strongest_words};
-use super::{DocumentId, NonAnswer, Results, TermMass};
+use super::{DocumentId, NonAnswer, Results};
 
 /// The review list holds this share of the batch, within these bounds.
 const REVIEW_SHARE: f64 = 0.05;
@@ -48,6 +48,16 @@ pub struct Transition {
     pub from: String,
     pub to: String,
     pub count: u64,
+}
+
+/// How much the denoiser writes one term into documents.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TermMass {
+    pub word: String,
+    /// How many of the denoiser's documents have it.
+    pub documents: u32,
+    /// The total weight with which all terms are mapped to it.
+    pub mass: f32,
 }
 
 /// A step of the method, and why it was taken or declined.

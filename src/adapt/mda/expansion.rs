@@ -1,25 +1,13 @@
 //! Which words the denoiser writes into documents. A word's expansion mass is the sum of its column of `W`.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use super::material::Material;
+use super::inputs::Training;
+use crate::adapt::TermMass;
 use crate::adapt::word_weights::{WORDS_SHOWN, WeightedWord};
 use crate::denoise::Layer;
 use crate::progress::{Canceled, Progress};
 
 /// The report samples about this many terms, at ranks that grow geometrically.
 const SAMPLED_TERMS: i32 = 300;
-
-/// How much the denoiser writes one term into documents.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct TermMass {
-    pub word: String,
-    /// How many of the denoiser's documents have it.
-    pub documents: u32,
-    /// The total weight with which all terms are mapped to it.
-    pub mass: f32,
-}
 
 #[derive(Debug, Clone, Default)]
 pub(in crate::adapt) struct Expansion {
@@ -30,16 +18,16 @@ pub(in crate::adapt) struct Expansion {
 impl Expansion {
     pub(super) fn of(
         layer: &Layer,
-        material: &Material,
+        training: &Training,
         regularised: bool,
         progress: &dyn Progress,
     ) -> Result<Self, Canceled> {
-        let ([plain, added], vocabulary) = (layer.expansion_mass(progress)?, &material.vocabulary);
+        let ([plain, added], vocabulary) = (layer.expansion_mass(progress)?, &training.vocabulary);
         let mut grown: Vec<usize> = (0..vocabulary.len()).filter(|&term| regularised && added[term] > 0.0).collect();
         grown.sort_by(|&a, &b| added[b].total_cmp(&added[a]));
         let grown = grown.into_iter().take(WORDS_SHOWN);
 
-        let frequencies = material.fitted.sparse.column_counts();
+        let frequencies = training.fitted.sparse.column_counts();
         let mut by_frequency: Vec<usize> = (0..vocabulary.len()).collect();
         by_frequency.sort_by_key(|&term| std::cmp::Reverse(frequencies[term]));
         let growth = (vocabulary.len() as f64).powf(f64::from(SAMPLED_TERMS).recip());

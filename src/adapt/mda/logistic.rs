@@ -72,7 +72,7 @@ impl<'a> Examples<'a> {
         Array2::zeros((count * outputs_for(self.classes), self.features.ncols() + 1))
     }
 
-    /// Minimises each model's `log loss + ‖weights‖² / (2 · freedom)`; `freedom` is scikit-learn's `C`.
+    /// Minimises each model's `log loss + ‖weights‖² / (2 · inverse_penalty)`; `inverse_penalty` is scikit-learn's `C`.
     ///
     /// The intercept is penalised as a feature as large as a whole row would be, which is hardly at all, but keeps it
     /// finite for a class that a fold lacks.
@@ -80,21 +80,21 @@ impl<'a> Examples<'a> {
         &self,
         start: Array2<f32>,
         models: Models,
-        freedom: f32,
+        inverse_penalty: f32,
         tolerance: f32,
         progress: &dyn Progress,
     ) -> Result<Array2<f32>, Canceled> {
         let (shape, len) = (start.dim(), self.labels.len() as f32);
-        // At the answer the penalty's gradient, `weights / freedom`, has about this size.
+        // At the answer the penalty's gradient, `weights / inverse_penalty`, has about this size.
         let goal = tolerance * (self.spread * len * models.count as f32).sqrt();
-        let first_rate = (self.spread * len / 100.0 + freedom.recip()).recip();
+        let first_rate = (self.spread * len / 100.0 + inverse_penalty.recip()).recip();
         let best = minimise(start.into_flat(), first_rate, goal, |point| {
             let weights = point.view().into_shape_with_order(shape).expect("the shape it came in");
             let (loss, gradient) = self.loss(0..self.labels.len(), weights, models, progress)?;
             let penalty: f64 = point.iter().map(|&weight| f64::from(weight).powi(2)).sum();
             let mut gradient = gradient.into_flat();
-            gradient.scaled_add(freedom.recip(), point);
-            Ok((loss + penalty / f64::from(2.0 * freedom), gradient))
+            gradient.scaled_add(inverse_penalty.recip(), point);
+            Ok((loss + penalty / f64::from(2.0 * inverse_penalty), gradient))
         })?;
         Ok(best.into_shape_with_order(shape).expect("the shape it came in"))
     }
@@ -237,9 +237,9 @@ mod tests {
             let feature = |(row, column)| chance.random::<f32>() + f32::from(column == labels[row] as usize) / 2.0;
             let features = Array2::from_shape_fn((150, 12), feature);
             let hidden_from: Vec<_> = (0..150).map(|row| Some(row % 3)).collect();
-            let (examples, freedom) = (Examples::new(features.clone(), &labels, classes), 2.0);
+            let (examples, inverse_penalty) = (Examples::new(features.clone(), &labels, classes), 2.0);
             let models = Models { count: 3, hidden_from: &hidden_from };
-            let fitted = examples.fit(examples.blank(3), models, freedom, 1e-4, &Unwatched).unwrap();
+            let fitted = examples.fit(examples.blank(3), models, inverse_penalty, 1e-4, &Unwatched).unwrap();
             for (model, weights) in fitted.axis_chunks_iter(Axis(0), outputs_for(classes)).enumerate() {
                 let classifier = examples.classifier(weights);
                 let mut errors = features.dot(&classifier.weights) + &classifier.bias;
@@ -249,7 +249,7 @@ mod tests {
                     scores *= f32::from(row % 3 != model);
                 }
                 let errors = errors.slice(s![.., classes - weights.nrows()..]);
-                let gradient = errors.t().dot(&examples.features) + &weights.slice(s![.., ..-1]) / freedom;
+                let gradient = errors.t().dot(&examples.features) + &weights.slice(s![.., ..-1]) / inverse_penalty;
                 assert!(weights.iter().any(|weight| weight.abs() > 1.0));
                 assert!(gradient.iter().all(|slope| slope.abs() < 0.02), "{gradient}");
             }

@@ -5,8 +5,8 @@
 //! learns from the denoised source, and labels the denoised target.
 
 mod expansion;
+mod inputs;
 mod logistic;
-mod material;
 mod minimise;
 mod size;
 mod stack;
@@ -17,9 +17,8 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis, s};
 
 pub(super) use self::expansion::Expansion;
-pub use self::expansion::TermMass;
+use self::inputs::Training;
 use self::logistic::Classifier;
-use self::material::Material;
 pub(super) use self::size::estimated_memory;
 use self::stack::Stack;
 use super::fitted::Fitted;
@@ -45,13 +44,13 @@ pub(super) fn fit(
 ) -> Result<(Fitted, Expansion), Error> {
     let source = batch.source.as_ref().expect("these methods are refused without source documents");
     let regularised = batch.method != Method::Mda;
-    let material =
-        phase(progress, "weighing terms", 0.03 * span, || Material::gather(batch, source, tokenizer, progress))?;
-    let stack = stack::fit(&material, &batch.options, regularised, span, progress)?;
+    let training =
+        phase(progress, "weighing terms", 0.03 * span, || Training::gather(batch, source, tokenizer, progress))?;
+    let stack = stack::fit(&training, &batch.options, regularised, span, progress)?;
     phase(progress, "labelling", 0.85 * span, || {
-        let expansion = Expansion::of(&stack.layers[0], &material, regularised, progress)?;
+        let expansion = Expansion::of(&stack.layers[0], &training, regularised, progress)?;
         let linear = linearise(&stack, progress)?;
-        let Material { vocabulary, weighting, fitted, classes, .. } = material;
+        let Training { vocabulary, weighting, fitted, classes, .. } = training;
         let weights = over_all_classes(linear.slice_move(s![..vocabulary.len(), ..]), &classes, batch.classes.len());
         let Stack { layers, classifier: Classifier { weights: of_outputs, bias }, steps, .. } = stack;
         let (words, has_vectors) = (WordWeights { vocabulary, weighting, weights }, fitted.dense.ncols() > 0);
@@ -67,11 +66,11 @@ pub(super) fn fit(
 }
 
 /// `blank` documents have none of the terms.
-fn warnings(batch: &Batch, taught: &[u32], blank: usize) -> Vec<String> {
+fn warnings(batch: &Batch, seen: &[u32], blank: usize) -> Vec<String> {
     let mut warnings = Vec::new();
-    let untaught: Vec<_> = (0..).zip(&batch.classes).filter(|(class, _)| !taught.contains(class)).collect();
-    if let Some((_, first)) = untaught.first() {
-        let count = untaught.len();
+    let unseen: Vec<_> = (0..).zip(&batch.classes).filter(|(class, _)| !seen.contains(class)).collect();
+    if let Some((_, first)) = unseen.first() {
+        let count = unseen.len();
         warnings.push(format!(
             "Classes that the source documents cannot teach, as none has them: {count}, such as {first:?}."
         ));

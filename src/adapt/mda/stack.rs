@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, Axis, s};
 use rayon::prelude::*;
 
+use super::inputs::Training;
 use super::logistic::{Classifier, Examples};
-use super::material::Material;
 use super::tuning::{self, Trial};
 use crate::adapt::{Error, Options, Regularizer, Step};
 use crate::denoise::{Correction, DomainTerm, Dropout, Layer, Reconstruction, Rows};
@@ -17,11 +17,11 @@ const DROPOUT: Dropout = Dropout { noise: 0.9, ridge: 0.01 };
 const ALPHAS: [f64; 7] = [0.1, 1.0, 50.0, 100.0, 150.0, 200.0, 300.0];
 const LAMBDAS: [f64; 4] = [0.01, 0.1, 1.0, 10.0];
 /// The setting that the paper fixes where it does not search.
-const PREFERRED: Pull = Pull { alpha: 100.0, lambda: 1.0 };
+const PREFERRED: DomainPenalty = DomainPenalty { alpha: 100.0, lambda: 1.0 };
 
 /// The strength of the domain term.
 #[derive(Clone, Copy)]
-struct Pull {
+struct DomainPenalty {
     alpha: f64,
     lambda: f64,
 }
@@ -35,58 +35,58 @@ pub(super) struct Stack {
 }
 
 struct Fitting<'a> {
-    material: &'a Material,
+    training: &'a Training,
     options: &'a Options,
     /// `None` for plain `mda`.
-    sides_and_aims: Option<[Array2<f32>; 2]>,
+    domain_labels_and_targets: Option<[Array2<f32>; 2]>,
     progress: &'a dyn Progress,
 }
 
 /// The first layer's correction, and what was learned in choosing it.
 struct Choice<'a> {
-    pull: Option<Pull>,
+    domain_penalty: Option<DomainPenalty>,
     correction: Correction,
     tried: Option<(Examples<'a>, Trial)>,
 }
 
 /// `regularised` adds the domain term in place of a bias. `span` is the share of the whole job that this has.
 pub(super) fn fit(
-    material: &Material,
+    training: &Training,
     options: &Options,
     regularised: bool,
     span: f32,
     progress: &dyn Progress,
 ) -> Result<Stack, Error> {
     let regularizer = options.regularizer.unwrap_or(Regularizer::Target);
-    let sides_and_aims = regularised.then(|| material.sides_and_aims(regularizer));
-    let fitting = Fitting { material, options, sides_and_aims, progress };
+    let domain_labels_and_targets = regularised.then(|| training.domain_labels_and_targets(regularizer));
+    let fitting = Fitting { training, options, domain_labels_and_targets, progress };
     let depth = usize::from(options.layers.unwrap_or(1));
     let done = |layers: f32| span * (0.1 + 0.7 * layers / depth as f32);
 
     let (plain, reconstructed) = phase(progress, "denoising", done(0.0), || {
-        let plain = Reconstruction::factorise(&material.fitted, options.dropout(DROPOUT), progress)?;
-        plain.apply(&material.labelled, progress).map(|reconstructed| (plain, reconstructed)).map_err(Error::from)
+        let plain = Reconstruction::factorise(&training.fitted, options.dropout(DROPOUT), progress)?;
+        plain.apply(&training.labelled, progress).map(|reconstructed| (plain, reconstructed)).map_err(Error::from)
     })?;
-    let Choice { pull, correction, tried } =
+    let Choice { domain_penalty, correction, tried } =
         phase(progress, "cross-validating", done(0.7), || fitting.choose(&plain, &reconstructed))?;
     let mut layers = vec![Layer { plain, correction }];
     let (examples, trial) = match tried.filter(|_| depth == 1) {
         Some((examples, trial)) => (examples, Some(trial)),
         None => {
-            let mut features = layers[0].correction.activate(reconstructed, &material.labelled, progress)?;
+            let mut features = layers[0].correction.activate(reconstructed, &training.labelled, progress)?;
             if depth > 1 {
-                features = fitting.deepen(&mut layers, features, pull, depth, &done)?;
+                features = fitting.deepen(&mut layers, features, domain_penalty, depth, &done)?;
             }
             let examples = fitting.examples(features);
-            let choose = || material.folds.as_ref().map(|folds| folds.choose_penalty(&examples, progress)).transpose();
+            let choose = || training.folds.as_ref().map(|folds| folds.choose_penalty(&examples, progress)).transpose();
             let trial = phase(progress, "cross-validating", done(depth as f32 - 0.2), choose)?;
             (examples, trial)
         }
     };
     let classifier = phase(progress, "training the classifier", done(depth as f32), || {
-        tuning::train(&examples, material.labels.len(), trial.as_ref(), progress)
+        tuning::train(&examples, training.labels.len(), trial.as_ref(), progress)
     })?;
-    let steps = fitting.steps(depth, pull, trial.as_ref());
+    let steps = fitting.steps(depth, domain_penalty, trial.as_ref());
     Ok(Stack { layers, classifier, mean_slopes: examples.mean_slopes(), steps })
 }
 
@@ -97,46 +97,55 @@ impl<'a> Fitting<'a> {
     /// would be a random one. The settings differ mainly in how far they move the documents, so they are put in that
     /// order, and the grid's two ends show whether it is worth a walk toward one of them.
     fn choose(&self, plain: &Reconstruction, reconstructed: &Array2<f32>) -> Result<Choice<'a>, Error> {
-        let Self { material, progress, .. } = *self;
-        if self.sides_and_aims.is_none() {
-            return Ok(Choice { pull: None, correction: self.correction(plain, &material.fitted, None)?, tried: None });
+        let Self { training, progress, .. } = *self;
+        if self.domain_labels_and_targets.is_none() {
+            return Ok(Choice {
+                domain_penalty: None,
+                correction: self.correction(plain, &training.fitted, None)?,
+                tried: None,
+            });
         }
-        let candidates = |given: Option<f64>, grid: &[f64], preferred: f64| match (given, &material.folds) {
+        let candidates = |given: Option<f64>, grid: &[f64], preferred: f64| match (given, &training.folds) {
             (None, Some(_)) => grid.to_vec(),
             _ => vec![given.unwrap_or(preferred)],
         };
         let alphas = candidates(self.options.alpha, &ALPHAS, PREFERRED.alpha);
         let lambdas = candidates(self.options.lambda, &LAMBDAS, PREFERRED.lambda);
-        let terms = alphas.par_iter().map(|&alpha| self.domain_term(plain, &material.fitted, alpha));
+        let terms = alphas.par_iter().map(|&alpha| self.domain_term(plain, &training.fitted, alpha));
         let terms: Vec<DomainTerm> = terms.collect::<Result<_, _>>()?;
         let mut grid = Vec::new();
         for (term, &alpha) in terms.iter().zip(&alphas) {
             for &lambda in &lambdas {
                 grid.push((
-                    term.correction(lambda)?.reach(&material.labelled, progress)?,
+                    term.correction(lambda)?.reach(&training.labelled, progress)?,
                     term,
-                    Pull { alpha, lambda },
+                    DomainPenalty { alpha, lambda },
                 ));
             }
         }
         grid.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        let choice = |&(_, term, pull): &(f32, &DomainTerm, Pull)| {
-            term.correction(pull.lambda).map(|correction| Choice { pull: Some(pull), correction, tried: None })
+        let choice = |&(_, term, domain_penalty): &(f32, &DomainTerm, DomainPenalty)| {
+            term.correction(domain_penalty.lambda).map(|correction| Choice {
+                domain_penalty: Some(domain_penalty),
+                correction,
+                tried: None,
+            })
         };
         let examples = |choice: &Choice| {
             choice
                 .correction
-                .activate(reconstructed.clone(), &material.labelled, progress)
+                .activate(reconstructed.clone(), &training.labelled, progress)
                 .map(|all| self.examples(all))
         };
-        let is_preferred = |pull: &Pull| {
-            pull.alpha == self.options.alpha.unwrap_or(PREFERRED.alpha)
-                && pull.lambda == self.options.lambda.unwrap_or(PREFERRED.lambda)
+        let is_preferred = |domain_penalty: &DomainPenalty| {
+            domain_penalty.alpha == self.options.alpha.unwrap_or(PREFERRED.alpha)
+                && domain_penalty.lambda == self.options.lambda.unwrap_or(PREFERRED.lambda)
         };
-        let mut place = grid.iter().position(|(_, _, pull)| is_preferred(pull)).expect("it is on the grid");
+        let mut place =
+            grid.iter().position(|(_, _, domain_penalty)| is_preferred(domain_penalty)).expect("it is on the grid");
         let mut current = choice(&grid[place])?;
-        let Some(folds) = material.folds.as_ref().filter(|_| grid.len() > 1) else { return Ok(current) };
+        let Some(folds) = training.folds.as_ref().filter(|_| grid.len() > 1) else { return Ok(current) };
         let mut tried = examples(&current)?;
         let mut trial = folds.choose_penalty(&tried, progress)?;
         let (mut best_place, mut best) = (place, trial.clone());
@@ -160,20 +169,20 @@ impl<'a> Fitting<'a> {
         &self,
         layers: &mut Vec<Layer>,
         first_outputs: Array2<f32>,
-        pull: Option<Pull>,
+        domain_penalty: Option<DomainPenalty>,
         depth: usize,
         done: &dyn Fn(f32) -> f32,
     ) -> Result<Array2<f32>, Error> {
-        let Self { material, progress, .. } = *self;
+        let Self { training, progress, .. } = *self;
         let width = first_outputs.ncols();
         let mut features = Array2::zeros((first_outputs.nrows(), depth * width));
         features.slice_mut(s![.., ..width]).assign(&first_outputs);
-        let (mut fitted, mut labelled) = (material.fitted.clone(), Rows::from_dense(first_outputs));
+        let (mut fitted, mut labelled) = (training.fitted.clone(), Rows::from_dense(first_outputs));
         for mut outputs in features.axis_chunks_iter_mut(Axis(1), width).skip(1) {
             phase(progress, "denoising", done(layers.len() as f32), || {
                 fitted = Arc::new(Rows::from_dense(layers[layers.len() - 1].apply(&fitted, progress)?));
                 let plain = Reconstruction::factorise(&fitted, self.options.dropout(DROPOUT), progress)?;
-                let layer = Layer { correction: self.correction(&plain, &fitted, pull)?, plain };
+                let layer = Layer { correction: self.correction(&plain, &fitted, domain_penalty)?, plain };
                 labelled = Rows::from_dense(layer.apply(&labelled, progress)?);
                 outputs.assign(&labelled.dense);
                 layers.push(layer);
@@ -183,24 +192,29 @@ impl<'a> Fitting<'a> {
         Ok(features)
     }
 
-    fn correction(&self, plain: &Reconstruction, rows: &Arc<Rows>, pull: Option<Pull>) -> Result<Correction, Error> {
-        Ok(match pull {
-            Some(Pull { alpha, lambda }) => self.domain_term(plain, rows, alpha)?.correction(lambda)?,
+    fn correction(
+        &self,
+        plain: &Reconstruction,
+        rows: &Arc<Rows>,
+        domain_penalty: Option<DomainPenalty>,
+    ) -> Result<Correction, Error> {
+        Ok(match domain_penalty {
+            Some(DomainPenalty { alpha, lambda }) => self.domain_term(plain, rows, alpha)?.correction(lambda)?,
             None => Correction::bias(plain, rows, self.progress)?,
         })
     }
 
     fn domain_term(&self, plain: &Reconstruction, rows: &Arc<Rows>, alpha: f64) -> Result<DomainTerm, Error> {
-        let [sides, aims] = self.sides_and_aims.as_ref().expect("only mda-tr has a pull");
-        Ok(DomainTerm::new(plain, rows, [sides.view(), aims.view()], alpha, self.progress)?)
+        let [domain_labels, targets] = self.domain_labels_and_targets.as_ref().expect("only mda-tr has a domain term");
+        Ok(DomainTerm::new(plain, rows, [domain_labels.view(), targets.view()], alpha, self.progress)?)
     }
 
     fn examples(&self, features: Array2<f32>) -> Examples<'a> {
-        Examples::new(features, &self.material.labels, self.material.classes.len())
+        Examples::new(features, &self.training.labels, self.training.classes.len())
     }
 
-    fn steps(&self, depth: usize, pull: Option<Pull>, trial: Option<&Trial>) -> Vec<Step> {
-        let (fitted, labelled) = (&self.material.fitted, self.material.labels.len());
+    fn steps(&self, depth: usize, domain_penalty: Option<DomainPenalty>, trial: Option<&Trial>) -> Vec<Step> {
+        let (fitted, labelled) = (&self.training.fitted, self.training.labels.len());
         let layers = if depth == 1 { "one layer".to_owned() } else { format!("{depth} layers") };
         let denoised = format!("Fitted {layers} on {} features of {} documents.", fitted.width(), fitted.len());
         let origin = |given: Option<f64>| match (given, trial) {
@@ -208,18 +222,21 @@ impl<'a> Fitting<'a> {
             (None, Some(_)) => "by cross-validation",
             (None, None) => "by default",
         };
-        let pulled = pull.map(|Pull { alpha, lambda }| {
+        let domain_term = domain_penalty.map(|DomainPenalty { alpha, lambda }| {
             let [of_alpha, of_lambda] = [self.options.alpha, self.options.lambda].map(origin);
             Step::taken("domain_term", format!("Used alpha {alpha} {of_alpha}, and lambda {lambda} {of_lambda}."))
         });
         let validated = match trial {
-            Some(Trial { freedom, accuracy, .. }) => Step::taken(
+            Some(Trial { inverse_penalty, accuracy, .. }) => Step::taken(
                 "cross_validation",
-                format!("With C {freedom:.3}, {:.1}% of the held-out labelled documents were right.", 100.0 * accuracy),
+                format!(
+                    "With C {inverse_penalty:.3}, {:.1}% of the held-out labelled documents were right.",
+                    100.0 * accuracy
+                ),
             ),
             None => Step::declined("cross_validation", "There are too few labelled documents to hold some out."),
         };
         let trained = Step::taken("classifier", format!("Trained a logistic regression on {labelled} documents."));
-        [Step::taken("mda", denoised)].into_iter().chain(pulled).chain([validated, trained]).collect()
+        [Step::taken("mda", denoised)].into_iter().chain(domain_term).chain([validated, trained]).collect()
     }
 }

@@ -12,8 +12,8 @@ pub(super) const FOLDS: usize = 5;
 /// With fewer documents to hold out, the choice would be noise.
 const FEWEST_HELD_OUT: usize = 20;
 /// `C` times the spread of the features, in half decades: from barely fitting to barely penalised.
-const FREEDOMS: [f32; 10] = [0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0];
-const UNTUNED_FREEDOM: f32 = 10.0;
+const INVERSE_PENALTIES: [f32; 10] = [0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0];
+const UNTUNED_INVERSE_PENALTY: f32 = 10.0;
 /// A held-out loss is then right to a small part of its standard error.
 const FOLD_TOLERANCE: f32 = 2e-2;
 const FINAL_TOLERANCE: f32 = 2e-3;
@@ -24,7 +24,7 @@ pub(super) struct Folds(Vec<Option<usize>>);
 /// How well one setting did on the held-out documents.
 #[derive(Clone)]
 pub(super) struct Trial {
-    pub(super) freedom: f32,
+    pub(super) inverse_penalty: f32,
     pub(super) accuracy: f64,
     pub(super) loss: f64,
     standard_error: f64,
@@ -50,9 +50,9 @@ impl Folds {
     /// Loosens the penalty until the held-out loss rises, and takes the strongest that is as good as the best.
     pub(super) fn choose_penalty(&self, examples: &Examples, progress: &dyn Progress) -> Result<Trial, Canceled> {
         let mut trials: Vec<Trial> = Vec::new();
-        for freedom in FREEDOMS {
+        for inverse_penalty in INVERSE_PENALTIES {
             let start = trials.last().map_or_else(|| examples.blank(FOLDS), |last| last.weights.clone());
-            let trial = self.trial(examples, start, freedom / examples.spread, progress)?;
+            let trial = self.trial(examples, start, inverse_penalty / examples.spread, progress)?;
             if trials.last().is_some_and(|last| trial.loss >= last.loss) {
                 break;
             }
@@ -70,23 +70,23 @@ impl Folds {
         examples: &Examples,
         progress: &dyn Progress,
     ) -> Result<Trial, Canceled> {
-        self.trial(examples, earlier.weights.clone(), earlier.freedom, progress)
+        self.trial(examples, earlier.weights.clone(), earlier.inverse_penalty, progress)
     }
 
     fn trial(
         &self,
         examples: &Examples,
         start: Array2<f32>,
-        freedom: f32,
+        inverse_penalty: f32,
         progress: &dyn Progress,
     ) -> Result<Trial, Canceled> {
         let models = Models { count: FOLDS, hidden_from: &self.0 };
-        let weights = examples.fit(start, models, freedom, FOLD_TOLERANCE, progress)?;
+        let weights = examples.fit(start, models, inverse_penalty, FOLD_TOLERANCE, progress)?;
         let judged = examples.held_out(weights.view(), models, progress)?;
         let mean = |of: &dyn Fn(&(f64, bool)) -> f64| judged.iter().map(of).sum::<f64>() / judged.len() as f64;
         let loss = mean(&|document| document.0);
         let standard_error = (mean(&|document| (document.0 - loss).powi(2)) / judged.len() as f64).sqrt();
-        Ok(Trial { freedom, accuracy: mean(&|document| f64::from(document.1)), loss, standard_error, weights })
+        Ok(Trial { inverse_penalty, accuracy: mean(&|document| f64::from(document.1)), loss, standard_error, weights })
     }
 }
 
@@ -108,7 +108,7 @@ pub(super) fn train(
     for fold in trial.iter().flat_map(|trial| trial.weights.axis_chunks_iter(Axis(0), trial.weights.nrows() / FOLDS)) {
         start.scaled_add(1.0 / FOLDS as f32, &fold);
     }
-    let freedom = trial.map_or(UNTUNED_FREEDOM / examples.spread, |trial| trial.freedom);
+    let inverse_penalty = trial.map_or(UNTUNED_INVERSE_PENALTY / examples.spread, |trial| trial.inverse_penalty);
     let everything = Models { count: 1, hidden_from: &vec![None; documents] };
-    Ok(examples.classifier(examples.fit(start, everything, freedom, FINAL_TOLERANCE, progress)?.view()))
+    Ok(examples.classifier(examples.fit(start, everything, inverse_penalty, FINAL_TOLERANCE, progress)?.view()))
 }

@@ -12,7 +12,7 @@ use crate::denoise::Rows;
 use crate::features::{Corpus, StopList, TermRules, Tokenizer, Vocabulary, Weighting};
 use crate::progress::Progress;
 
-pub(super) struct Material {
+pub(super) struct Training {
     pub(super) vocabulary: Vocabulary,
     pub(super) weighting: Weighting,
     /// For the denoiser: the source and the target.
@@ -28,7 +28,7 @@ pub(super) struct Material {
     pub(super) folds: Option<Folds>,
 }
 
-impl Material {
+impl Training {
     pub(super) fn gather(
         batch: &Batch,
         source: &SourceDocuments,
@@ -84,16 +84,16 @@ impl Material {
     }
 
     /// The paper's `D` and `R`, with a column for each source domain.
-    pub(super) fn sides_and_aims(&self, regularizer: Regularizer) -> [Array2<f32>; 2] {
+    pub(super) fn domain_labels_and_targets(&self, regularizer: Regularizer) -> [Array2<f32>; 2] {
         let count = self.domains.iter().flatten().max().map_or(1, |&last| last as usize + 1);
         let side = |(row, domain): (usize, usize)| if self.domains[row] == Some(domain as u32) { -1.0 } else { 1.0 };
-        let sides = Array2::from_shape_fn((self.domains.len(), count), side);
-        let aims = sides.mapv(|side: f32| match regularizer {
+        let domain_labels = Array2::from_shape_fn((self.domains.len(), count), side);
+        let targets = domain_labels.mapv(|side: f32| match regularizer {
             Regularizer::Target => 1.0,
             Regularizer::Invariant => -side,
             Regularizer::PenalizeSource => side.max(0.0),
         });
-        [sides, aims]
+        [domain_labels, targets]
     }
 }
 
