@@ -363,7 +363,9 @@ paths:
       tags:
       - Jobs
       summary: Retry a job
-      description: Queues a failed or canceled job again, under the same id and without another upload.
+      description: |-
+        Queues a failed or canceled job again, under the same id and without another upload. So it does a job that
+        succeeded, if its results have since been damaged in storage.
       operationId: retry_job
       parameters:
       - name: id
@@ -401,7 +403,7 @@ paths:
         '404':
           $ref: '#/components/responses/NoSuchJob'
         '409':
-          description: The job is neither failed nor canceled.
+          description: The job is neither failed nor canceled and its results are whole, or its batch is damaged.
           content:
             application/problem+json:
               schema:
@@ -1240,7 +1242,9 @@ components:
       properties:
         code:
           type: string
-          description: '`unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable` or `internal`.'
+          description: |-
+            `unsolvable`, `encoder_unavailable`, `too_large`, `worker_lost`, `storage_full`, `storage_unavailable`,
+            `job_damaged` or `internal`.
         detail:
           type: string
     FeatureWeighting:

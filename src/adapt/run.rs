@@ -5,9 +5,21 @@ use super::fitted::Fitted;
 use super::rules::Rules;
 use super::sample::{Sample, select_rows};
 use super::source::{self, Solution};
-use super::{Batch, Embeddings, Error, Expected, Model, Outcome, Report, Summary, mda, report};
+use super::{Batch, Embeddings, Error, Expected, Model, Report, Results, Summary, mda, report};
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
+
+/// What a job produces.
+pub struct Outcome {
+    pub results: Results,
+    pub report: Report,
+    pub model: Model,
+    /// Those that the job was given.
+    pub embeddings: Option<Embeddings>,
+    pub summary: Summary,
+    /// The batch's own warnings, then the method's.
+    pub warnings: Vec<String>,
+}
 
 pub fn run(batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
     run_with(batch, None, progress)

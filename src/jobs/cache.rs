@@ -2,6 +2,9 @@
 //!
 //! It decides nothing about who may see what: callers ask the database first. A value stays while it is in use, so
 //! that its memory is counted.
+//!
+//! Admission shrinks it at once, around the values in use, which `moka` cannot do. `quick_cache` can, but never drops
+//! what is idle, and keeps nothing larger than itself.
 
 use std::any::Any;
 use std::collections::HashMap;

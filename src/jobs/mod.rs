@@ -83,7 +83,7 @@ pub struct Shared {
     slots: Slots,
     cache: Arc<Cache>,
     /// The name and layout of a succeeded job's outputs, by tenant and id.
-    published: Recent<(String, String), (String, outputs::Layout)>,
+    published: Recent<(String, String), (String, view::Layout)>,
     /// What this process runs, by lease token.
     attempts: Mutex<HashMap<String, Arc<Attempt>>>,
     /// The files that this process is writing, or has yet to keep.

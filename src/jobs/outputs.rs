@@ -9,10 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
-use super::view::{Conclusion, from_json};
+use super::view::{Conclusion, Layout, from_json};
 use super::{Error, Jobs, Reservation, Result};
 use crate::adapt::{Batch, Documents, Model, Outcome, Report, Results, WeightedWord};
 use crate::batch::stored;
@@ -30,14 +29,6 @@ const ENCODING_COST: u64 = 2000;
 
 /// A file's bytes, and what is decoded from them.
 const COPIES_WHILE_LOADING: u64 = 2;
-
-/// The byte ranges of the outputs' parts.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Layout {
-    model: Range<u64>,
-    report: Range<u64>,
-    results: Range<u64>,
-}
 
 fn cache_name(token: &str, part: &Range<u64>) -> String {
     format!("{token}@{}", part.start)

@@ -1,7 +1,9 @@
 //! Runs a job again whose outputs were damaged in storage, if its batch is whole.
 
+use futures::TryFutureExt;
+
 use super::view::{Conclusion, from_json};
-use super::{Error, Job, Jobs, Result};
+use super::{Error, Job, Jobs, Result, vectors};
 use crate::store::JobRecord;
 
 impl Jobs {
@@ -13,7 +15,7 @@ impl Jobs {
         else {
             return Err(Error::NotRetryable(record.status));
         };
-        match self.check_outputs(tenant, id, token, layout).await {
+        match self.check_outputs(tenant, id, token, layout).and_then(|()| self.check_vectors(tenant, id, token)).await {
             Ok(()) => return Err(Error::NotRetryable(record.status)),
             Err(Error::Damaged(_)) => {}
             Err(error) => return Err(error),
@@ -30,6 +32,14 @@ impl Jobs {
                 now if now.status == record.status && now.lease == record.lease => Err(Error::QueueFull),
                 now => Err(Error::NotRetryable(now.status)),
             },
+        }
+    }
+
+    /// Where there are none, whoever needs them encodes the texts again.
+    async fn check_vectors(&self, tenant: &str, id: &str, token: &str) -> Result<()> {
+        match self.blobs.size(id, &vectors::file_name(token)).await {
+            Err(error) if error.is_missing() => Ok(()),
+            _ => self.embeddings(tenant, id, &self.reserve(tenant, 0).await?).await.map(drop),
         }
     }
 }

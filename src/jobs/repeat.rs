@@ -1,7 +1,7 @@
-//! Recognises a repeated request whose digest has changed.
+//! Recognises a request that was first sent to another release.
 //!
-//! A digest is of the batch in its stored form, which a release may change. So where the digests differ, the request
-//! is held against the batch that was stored, which every release can read.
+//! A digest is of the batch in its stored form, which a release may change. So a digest names its release, and
+//! another release holds the request against the batch that was stored.
 
 use std::sync::Arc;
 
@@ -15,8 +15,14 @@ use crate::store::JobRecord;
 /// Releases may round a probability differently.
 const ROUNDING: f32 = 1e-6;
 
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ":");
+
+pub(super) fn of_this_release(digest: &str) -> String {
+    format!("{RELEASE}{digest}")
+}
+
 impl Jobs {
-    /// The job that has this idempotency `key`, if it was asked for the same thing.
+    /// The job that has this idempotency `key`, if another release took it and it was asked for the same thing.
     pub(super) async fn repeated_job(
         &self,
         tenant: &str,
@@ -25,7 +31,10 @@ impl Jobs {
         metadata: Option<Value>,
         webhook_url: Option<String>,
     ) -> Result<JobRecord> {
-        let earlier = self.database.job_by_idempotency_key(tenant, key).await?.ok_or(Error::IdempotencyMismatch)?;
+        let earlier = self.database.job_by_idempotency_key(tenant, key).await?;
+        let is_foreign =
+            |job: &JobRecord| !job.request_digest.as_ref().is_some_and(|digest| digest.starts_with(RELEASE));
+        let earlier = earlier.filter(is_foreign).ok_or(Error::IdempotencyMismatch)?;
         let description: Description = from_json(&earlier.description)?;
         let webhook_url = webhook_url.map(|url| url::Url::parse(&url).map_or(url, String::from));
         if (description.document_count, description.metadata, &earlier.webhook_url)

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::attempt::{Attempt, HeadStart};
 use super::keys::digest;
 use super::outputs::{BATCH, total_bytes};
+use super::repeat::of_this_release;
 use super::view::{Description, to_json};
 use super::{Error, Job, Jobs, Reservation, Result};
 use crate::adapt::Batch;
@@ -80,7 +81,8 @@ impl Jobs {
     async fn admit(&self, id: &str, tenant: &str, submission: Submission) -> Result<JobRecord> {
         let Submission { batch, metadata, webhook_url, idempotency, memory: reserved } = submission;
         // Hashed, a key of any length and any characters fits every database.
-        let idempotency = idempotency.map(|sent| Idempotency { key: digest(&sent.key), digest: digest(&sent.digest) });
+        let idempotency = idempotency
+            .map(|sent| Idempotency { key: digest(&sent.key), digest: of_this_release(&digest(&sent.digest)) });
         let batch = Arc::new(batch);
         match (self.replay(tenant, idempotency.as_ref()).await, &idempotency) {
             (Ok(Some(earlier)), _) => return Ok(earlier),

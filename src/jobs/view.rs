@@ -2,13 +2,14 @@
 //!
 //! That JSON must open in every later release, so a new field needs `#[serde(default)]`.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::outputs::Layout;
 use super::{DeliveryStatus, Error, Result, Status};
 use crate::adapt::{Batch, Method, Summary};
 use crate::encoders::Choice;
@@ -140,6 +141,14 @@ pub(super) enum Conclusion {
     Succeeded { summary: Summary, warnings: Vec<String>, layout: Layout },
     Failed(Failure),
     Canceled,
+}
+
+/// The byte ranges of the outputs' parts.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Layout {
+    pub model: Range<u64>,
+    pub report: Range<u64>,
+    pub results: Range<u64>,
 }
 
 impl Conclusion {

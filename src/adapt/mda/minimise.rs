@@ -1,7 +1,6 @@
 //! Limited-memory BFGS, which a cancel can stop and which starts wherever the last fit ended.
 //!
-//! `argmin` has no back end for our version of `ndarray`, and wants the value in the precision of the parameters. A
-//! loss summed over thousands of documents needs double precision, and the parameters are too many for it.
+//! `argmin` has no back end for our version of `ndarray`, so using it would mean writing ten arithmetic traits for it.
 
 use std::collections::VecDeque;
 

@@ -1,22 +1,11 @@
-//! What a job produces.
+//! A job's labels, and their summary.
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Batch, Embeddings, EncoderStamp, Model, Report, ScoreKind};
+use super::{Batch, EncoderStamp, ScoreKind};
 use crate::features::Strings;
-
-pub struct Outcome {
-    pub results: Results,
-    pub report: Report,
-    pub model: Model,
-    /// Those that the job was given.
-    pub embeddings: Option<Embeddings>,
-    pub summary: Summary,
-    /// The batch's own warnings, then the method's.
-    pub warnings: Vec<String>,
-}
 
 /// A row for each document, in the order sent.
 #[derive(Debug, Clone, PartialEq)]
