@@ -43,8 +43,10 @@ class Shape:
 
 
 HARD = [
-    Shape("tpa", 5000, 200, 200, 100_000, 0.0),
-    Shape("tpa", 5000, 200, 100, options={"ngrams": 2, "min_df": 1}),
+    Shape("tpa", 5000, 200, 200, 100_000, 0.0, options={"max_features": 100_000}),
+    Shape("tpa", 3000, 100, 100, options={"ngrams": 2, "min_df": 1, "max_features": 1_000_000}),
+    Shape("tpa", 3000, 100, 100, options={"ngrams": 2, "max_features": 1_000_000}),
+    Shape("tpa", 3000, 100, 100, 200_000, 0.5, content="features"),
     Shape("auto", 5000, 200, 60, options={"min_df": 1, "max_features": 500_000}),
     Shape("tpa", 20_000, 150, 4, 4000, content="chinese"),
     Shape("auto", 20_000, 150, 4, 4000, content="chinese"),
@@ -101,7 +103,7 @@ def make_request(shape: Shape) -> Json:
             return {"predicted": classes[guesses[row, 0]]}
         return {"sources": {f"box{box}": classes[guess] for box, guess in enumerate(guesses[row])}}
 
-    request = {"method": shape.method, "classes": classes, "options": shape.options}
+    request: Json = {"method": shape.method, "classes": classes, "options": shape.options}
     request["documents"] = [content(row) | opinion(row) for row in range(shape.documents)]
     sources = [content(row) | {"label": classes[truth[row]]} for row in range(shape.documents, count)]
     return request | ({"source_documents": sources} if sources else {})

@@ -119,6 +119,8 @@ def plain_s3(servers: Servers, short: bool) -> str:
     sample = make_batch(100)["documents"]
     text_bytes = sum(len(document["text"]) for document in sample)
     batch = make_batch(100 * (patience + 3) * Link.BYTES_A_SECOND // text_bytes)
+    with service.serve(**settings):  # The server's first writes take seconds.
+        pass
     with link_to(servers.s3.port) as link:
         settings["AWS_ENDPOINT"] = f"http://127.0.0.1:{link.server_address[1]}"
         with service.serve(**settings, **({"RELABEL_STORAGE__TIMEOUT": "1s"} if short else {})) as api:

@@ -5,8 +5,8 @@ use futures::{TryStreamExt, stream};
 use multer::{Constraints, Field, Multipart, SizeLimit};
 
 use super::body::Chunks;
+use super::intake::{Upload, parse, refusal, with_fields};
 use super::problem::{Code, Problem};
-use super::upload::{Upload, parse, refusal, with_fields};
 use crate::batch::{Compression, Format, Request, Submission};
 
 /// Room for the largest `vocabulary` that a black box is likely to have.

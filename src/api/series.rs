@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 use metrics::{Label, counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 
-use super::spec::DOCUMENT;
-
 const SECONDS_BUCKETS: &[f64] = &[0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0, 120.0, 600.0, 3600.0];
 
 const COUNTERS: &[(&str, &str)] = &[
@@ -39,7 +37,6 @@ pub static METRICS: LazyLock<PrometheusHandle> = LazyLock::new(|| {
     let handle =
         builder.and_then(PrometheusBuilder::install_recorder).expect("there are buckets, and no other recorder");
     declare();
-    declare_requests();
     handle
 });
 
@@ -63,11 +60,11 @@ fn declare() {
 }
 
 /// A series for each status that the OpenAPI document gives a route.
-fn declare_requests() {
+pub fn declare_requests(document: &'static serde_json::Value) {
     describe_counter!("relabel_http_requests_total", "Requests that this process answered.");
     describe_histogram!("relabel_http_request_seconds", "Time from a request's headers to its answer's.");
     let fields = |value: &'static serde_json::Value| value.as_object().into_iter().flatten();
-    for (route, operations) in fields(&DOCUMENT["paths"]) {
+    for (route, operations) in fields(&document["paths"]) {
         for (method, operation) in fields(operations) {
             let method = method.to_uppercase();
             drop(request_seconds(&method, route));

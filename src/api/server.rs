@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Timeouts};
-use super::series::METRICS;
-use super::{Service, routes};
+use super::series::{self, METRICS};
+use super::{Service, router, spec};
 use crate::jobs::{self, Jobs};
 use crate::settings::Settings;
 
@@ -44,6 +44,7 @@ impl Server {
     pub async fn bind(settings: Settings) -> Result<Self, StartError> {
         // Before anything records a metric.
         std::sync::LazyLock::force(&METRICS);
+        series::declare_requests(&spec::DOCUMENT);
         let wanted = settings.server.listen;
         let jobs = Jobs::open(&settings).await?;
         if !wanted.ip().is_loopback() && !jobs.keys().required().await? {
@@ -63,7 +64,7 @@ impl Server {
     pub async fn run(mut self, stop: impl Future<Output = ()>) {
         let (jobs, settings) = (&self.service.jobs, &self.service.settings.server);
         let timeouts = Timeouts { header: settings.header_timeout, body: settings.body_timeout };
-        let router = routes::router(self.service.clone());
+        let router = router::router(self.service.clone());
         let (connections, stopping) = (TaskTracker::new(), CancellationToken::new());
         let (mut stop, mut upkeep) = (pin!(stop), tokio::time::interval(METRICS_UPKEEP));
         jobs.start();

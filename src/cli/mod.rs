@@ -8,6 +8,7 @@ macro_rules! say {
 }
 
 mod adapt;
+mod allocator;
 mod completions;
 mod encode;
 mod encoders;
@@ -63,6 +64,7 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    allocator::keep_freed_memory();
     let outcome = match Cli::parse().command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Adapt(arguments) => adapt::run(arguments),

@@ -8,7 +8,7 @@ use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::settings_flags::SettingsFlags;
-use super::{Failure, logging};
+use super::{Failure, allocator, logging};
 use crate::api::{Server, StartError};
 use crate::settings::Role;
 
@@ -33,6 +33,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let role = arguments.role.map(|role| ("server.role", role.to_string()));
     let settings = arguments.settings.load(listen.into_iter().chain(role))?;
     let log = logging::start(&settings.log)?;
+    allocator::stay_within(settings.jobs.memory_budget())?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {

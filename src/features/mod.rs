@@ -1,5 +1,6 @@
 //! From documents to rows of numbers: [`Content`] → [`Corpus`] → [`Vocabulary`] → sparse rows.
 
+mod census;
 mod content;
 mod corpus;
 pub mod encoder;
@@ -13,6 +14,7 @@ mod tokenizer;
 mod vector_space;
 mod vocabulary;
 
+pub use census::Census;
 pub use content::{Content, ContentShape, Terms};
 pub use corpus::Corpus;
 pub use interner::Interner;

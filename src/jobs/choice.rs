@@ -15,13 +15,7 @@ impl Jobs {
             return Ok(self.encoders.choose(batch, &[]));
         }
         let (installed, jobs, shared) = (self.installed_on_every_worker().await?, self.clone(), batch.clone());
-        let choice = self.compute(tenant, 0, move || jobs.encoders.choose(&shared, &installed)).await?;
-        let fits = |choice: &Choice| -> Result<bool> {
-            let (own, model) = self.encoders.estimated_memory(batch, choice)?;
-            Ok(self.check_workers_memory(own + model).is_ok())
-        };
-        // A default must not turn away a batch that can be served without it.
-        Ok(if fits(&choice)? { choice } else { Choice::words_alone("their vectors would not fit in jobs.memory") })
+        self.compute(tenant, 0, move || jobs.encoders.choose(&shared, &installed)).await
     }
 
     async fn installed_on_every_worker(&self) -> Result<Vec<String>> {

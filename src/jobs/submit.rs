@@ -147,6 +147,17 @@ impl Jobs {
 
     pub(super) async fn plan(&self, tenant: &str, batch: &Arc<Batch>) -> Result<Plan> {
         let choice = self.choose_encoder(tenant, batch).await?;
+        let plan = self.plan_with(tenant, batch, choice).await;
+        // A default must not turn away a batch that can be served without it.
+        if matches!(plan, Err(Error::TooLarge { .. })) && self.encoders.is_open(batch) {
+            return self
+                .plan_with(tenant, batch, Choice::words_alone("their vectors would not fit in jobs.memory"))
+                .await;
+        }
+        plan
+    }
+
+    async fn plan_with(&self, tenant: &str, batch: &Arc<Batch>, choice: Choice) -> Result<Plan> {
         let (jobs, counted, chosen) = (self.clone(), batch.clone(), choice.clone());
         let estimate = move || jobs.encoders.estimated_memory(&counted, &chosen);
         let work = batch.documents.content.bytes() as u64;

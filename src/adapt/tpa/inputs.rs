@@ -8,7 +8,7 @@ use crate::denoise::{Design, SparseRows};
 use crate::features::{StopList, TermRules, VectorSpace, Vocabulary, Weighting};
 use crate::progress::{Canceled, Progress};
 
-const TERMS: TermRules =
+pub(in crate::adapt) const TERMS: TermRules =
     TermRules { pairs: false, min_df: 3, max_features: Some(10_000), stop_words: StopList::Automatic, only: None };
 
 /// Every matrix has a row for each of `rows`.

@@ -9,6 +9,7 @@ mod shrinkage;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
+pub(super) use self::inputs::TERMS;
 use self::inputs::Training;
 use super::fitted::{Attempt, Fitted};
 use super::model::{Ensemble, Logits, Member, ProbabilityMap, VectorMap};

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::ledger::{Holder, Ledger};
 use crate::jobs::cache::Cache;
 use crate::jobs::{Error, Result, locked};
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 
 /// The rest is for the program itself, and for estimates that are too low.
 const SHARE_OF_MACHINE: f64 = 0.8;
@@ -29,12 +29,21 @@ pub(in crate::jobs) struct Holding {
     number: u64,
 }
 
+impl settings::Jobs {
+    /// The setting `memory`, or what it is by default on this machine.
+    pub fn memory_budget(&self) -> u64 {
+        let by_default = || {
+            let usable = (machine_memory() as f64 * SHARE_OF_MACHINE) as u64;
+            usable.saturating_sub(2 * self.small_memory.as_u64()).max(usable / 3)
+        };
+        self.memory.map_or_else(by_default, |size| size.as_u64())
+    }
+}
+
 impl Memory {
     pub(super) fn new(settings: &Settings, cache: Arc<Cache>) -> Arc<Self> {
         let small = settings.jobs.small_memory.as_u64();
-        let usable = || (machine_memory() as f64 * SHARE_OF_MACHINE) as u64;
-        let by_default = |usable: u64| usable.saturating_sub(2 * small).max(usable / 3);
-        let budget = settings.jobs.memory.map_or_else(|| by_default(usable()), |size| size.as_u64());
+        let budget = settings.jobs.memory_budget();
         let ledger = Mutex::new(Ledger::new(budget, small.min(budget)));
         Arc::new(Self { budget, patience: settings.jobs.admission_timeout, cache, ledger })
     }

@@ -127,7 +127,8 @@ impl Reservation {
     }
 }
 
-/// An upload's admission, for the threads that read it. They hold a core only while they have something to read.
+/// An upload's admission, for the threads that read it. They hold a core only while they have something to read, and
+/// must end with the upload, since a large one lowers their priority.
 pub struct Intake {
     pub memory: Reservation,
     runtime: Handle,
@@ -163,6 +164,7 @@ impl Intake {
                 }
             };
             let lane = lane_of(turn.taken);
+            places::set_priority(lane);
             turn.core.take_if(|(held, _)| *held != lane);
             turn.refusal = grown.err();
             if turn.core.is_none() && !turn.is_paused && turn.refusal.is_none() {

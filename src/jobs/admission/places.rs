@@ -95,17 +95,13 @@ impl Places {
         }
     }
 
-    /// As many threads as the global pool has. Those of large work give way to the threads that answer requests.
+    /// As many threads as the global pool has.
     fn new_pool(&self) -> Arc<ThreadPool> {
         let Self { name, lane, .. } = *self;
         let builder = ThreadPoolBuilder::new().thread_name(move |index| format!("{name}-{index}")).stack_size(8 << 20);
-        let give_way = move |_| {
-            if let (Lane::Large, Ok(priority)) = (lane, LARGE_WORK_PRIORITY.try_into()) {
-                // Where the system refuses, requests are only slower under load.
-                set_current_thread_priority(ThreadPriority::Crossplatform(priority)).ok();
-            }
-        };
-        Arc::new(builder.start_handler(give_way).build().expect("the system can start a few threads"))
+        Arc::new(
+            builder.start_handler(move |_| set_priority(lane)).build().expect("the system can start a few threads"),
+        )
     }
 }
 
@@ -126,6 +122,14 @@ impl Drop for Place {
         // A waiter that has just left drops its place, which takes the lock again.
         drop(state);
         next.map(|(waiter, place)| waiter.send(place));
+    }
+}
+
+/// A thread that does large work gives way, from then on, to those that answer requests.
+pub(super) fn set_priority(lane: Lane) {
+    if let (Lane::Large, Ok(priority)) = (lane, LARGE_WORK_PRIORITY.try_into()) {
+        // Where the system refuses, requests are only slower under load.
+        set_current_thread_priority(ThreadPriority::Crossplatform(priority)).ok();
     }
 }
 
