@@ -115,37 +115,47 @@ paths:
           type: string
       - name: text_column
         in: query
-        description: The table's column of texts, if it is not named `text`.
+        description: The column or field of texts, if it is not named `text`. Repeat it to join several. Like every `…_column`, it takes a dotted path into a nested value, and an empty value for none.
         schema:
           type: string
       - name: id_column
         in: query
-        description: The table's column of ids, if it is not named `id`.
+        description: The column of ids, if it is not named `id`.
         schema:
           type: string
       - name: score_columns
         in: query
-        description: 'The table''s columns of scores: with commas between them, or as a JSON list.'
+        description: 'The columns of scores: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: source_columns
+        in: query
+        description: 'A column for each of several classifiers: with commas between them, or as a JSON list.'
         schema:
           type: string
       - name: predicted_column
         in: query
-        description: The table's column of the classifier's labels, if it is not named `predicted`.
+        description: The column of the classifier's labels, if it is not named `predicted`.
         schema:
           type: string
       - name: confidence_column
         in: query
-        description: The table's column of those labels' confidence, if it is not named `confidence`.
+        description: The column of those labels' confidence, if it is not named `confidence`.
         schema:
           type: string
       - name: known_label_column
         in: query
-        description: The table's column of confirmed labels, if it is not named `known_label`.
+        description: The column of confirmed labels, if it is not named `known_label`.
         schema:
           type: string
       - name: sheet
         in: query
         description: The workbook's sheet, if more than one holds a batch.
+        schema:
+          type: string
+      - name: header_row
+        in: query
+        description: The row of the table's header, counted from 1, if it is not found.
         schema:
           type: string
       requestBody:
@@ -629,7 +639,7 @@ paths:
       summary: Label later documents
       description: |-
         Answers at once, from what the job learned, and stores nothing. The classes, the kind of scores and the options
-        are the job's.
+        are the job's. The `…_column` parameters name the documents' fields, as they do for a job.
       operationId: predict
       parameters:
       - name: id
@@ -1022,16 +1032,18 @@ components:
           description: The words that move a document away from it.
     Columns:
       type: object
-      description: The columns of a table, and which were taken for what.
+      description: The columns of a table or the fields of JSON documents, and which were taken for what.
       required:
       - found
+      - texts
       - scores
+      - sources
       properties:
         found:
           type: array
           items:
             type: string
-          description: The whole header.
+          description: The whole header, or the keys of the first documents.
         id:
           type:
           - string
@@ -1040,6 +1052,11 @@ components:
           type:
           - string
           - 'null'
+          description: The first of `texts`.
+        texts:
+          type: array
+          items:
+            type: string
         predicted:
           type:
           - string
@@ -1056,6 +1073,11 @@ components:
           type: array
           items:
             type: string
+        sources:
+          type: array
+          items:
+            type: string
+          description: The columns that each hold a classifier of their own.
     Content:
       type: object
       description: 'What a document says: `text` or `features`, a `vector`, or both.'
@@ -1099,8 +1121,8 @@ components:
             - type: 'null'
           predicted:
             oneOf:
-            - $ref: '#/components/schemas/Label'
-              description: The black box's label. Beside `scores`, it is the `original_label`.
+            - $ref: '#/components/schemas/Output'
+              description: The black box's label or its whole answer. Beside `scores`, it is the `original_label`.
             - type: 'null'
           confidence:
             type:
@@ -1112,9 +1134,8 @@ components:
             type:
             - object
             - 'null'
-            description: The scores of several black boxes, by name.
-            additionalProperties:
-              $ref: '#/components/schemas/Scores'
+            description: The scores or the labels of several black boxes, by name.
+            additionalProperties: {}
             propertyNames:
               type: string
           known_label:
@@ -1647,6 +1668,11 @@ components:
           default: null
           minimum: 0
       additionalProperties: false
+    Output:
+      oneOf:
+      - type: string
+      - type: boolean
+      - $ref: '#/components/schemas/Scores'
     PredictRequest:
       type: object
       required:
@@ -1674,6 +1700,40 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/ResultRow'
+    Preview:
+      type: object
+      description: The beginning of a file, as far as it could be read.
+      required:
+      - columns
+      - rows
+      - sheets
+      properties:
+        columns:
+          $ref: '#/components/schemas/Columns'
+        rows:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+          description: The first ten rows, with a text of at most 200 characters for each of `columns.found`.
+        header_row:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The header's row, counted from 1; null for JSON and Parquet.
+          minimum: 0
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet that was read; null unless the file is a workbook.
+        sheets:
+          type: array
+          items:
+            type: string
+          description: All of a workbook's sheets.
     Problem:
       type: object
       description: An error, as RFC 9457 describes it.
@@ -1701,6 +1761,9 @@ components:
           items:
             type: string
           description: A table's header, when the error is about its columns.
+        preview:
+          $ref: '#/components/schemas/Preview'
+          description: 'With `validate_only`: the file''s beginning, as far as it could be read.'
       examples:
       - title: Not Found
         status: 404
@@ -1740,7 +1803,10 @@ components:
       - method
       - document_count
       - classes
+      - unanswered
+      - guesses
       - warnings
+      - preview
       properties:
         format:
           $ref: '#/components/schemas/Format'
@@ -1763,10 +1829,21 @@ components:
           - $ref: '#/components/schemas/Columns'
             description: Null unless the batch was a table.
           - type: 'null'
+        unanswered:
+          type: integer
+          description: How many documents the classifier gave no answer for.
+          minimum: 0
+        guesses:
+          type: array
+          items:
+            type: string
+          description: What was guessed, and the parameter that overrides each guess.
         warnings:
           type: array
           items:
             type: string
+        preview:
+          $ref: '#/components/schemas/Preview'
     Regularizer:
       type: string
       description: '`mda-tr`: where the domain term pulls the reconstructions.'
@@ -1922,7 +1999,7 @@ components:
         format: double
       description: |-
         A classifier's output as it came: an array in the order of `classes`, an object of class to score, one number for
-        two classes, or the form of Hugging Face, Comprehend, Azure, Google, spaCy or fastText.
+        two classes, or the form of a vendor such as Hugging Face, OpenAI, Comprehend, Azure, Google, Rasa or Cohere.
     SourceDocument:
       allOf:
       - $ref: '#/components/schemas/Content'

@@ -78,6 +78,13 @@ pub struct Problem {
     /// A table's header, when the error is about its columns.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     columns: Vec<String>,
+    /// With `validate_only`: the file's beginning, as far as it could be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    preview: Option<Box<batch::Preview>>,
+    /// The same, until it is asked for.
+    #[serde(skip)]
+    withheld: Option<Box<batch::Preview>>,
 }
 
 /// Left on a response for the request's log line. The detail may quote a document, so only the code is logged.
@@ -94,7 +101,12 @@ impl Code {
 impl Problem {
     fn new(status: StatusCode, code: &'static str, detail: String) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { title, status: status.as_u16(), code, detail, columns: Vec::new() }
+        Self { title, status: status.as_u16(), code, detail, columns: Vec::new(), preview: None, withheld: None }
+    }
+
+    pub fn with_preview(mut self) -> Self {
+        self.preview = self.withheld.take();
+        self
     }
 
     pub fn internal() -> Self {
@@ -125,7 +137,7 @@ impl From<batch::Error> for Problem {
             batch::ErrorKind::Unsupported => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             batch::ErrorKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
         };
-        Self { columns: error.columns, ..Self::new(status, error.code, error.detail) }
+        Self { columns: error.columns, withheld: error.preview, ..Self::new(status, error.code, error.detail) }
     }
 }
 

@@ -54,12 +54,12 @@ struct Document {
     #[serde(flatten)]
     content: Content,
     scores: Option<Scores>,
-    /// The black box's label. Beside `scores`, it is the `original_label`.
-    predicted: Option<Label>,
+    /// The black box's label or its whole answer. Beside `scores`, it is the `original_label`.
+    predicted: Option<Output>,
     /// The black box's confidence in `predicted`.
     confidence: Option<f64>,
-    /// The scores of several black boxes, by name.
-    sources: Option<BTreeMap<String, Scores>>,
+    /// The scores or the labels of several black boxes, by name.
+    sources: Option<BTreeMap<String, Value>>,
     /// A label that a person confirmed. It is kept, and it teaches the rest.
     known_label: Option<Label>,
 }
@@ -91,13 +91,21 @@ enum Label {
 }
 
 /// A classifier's output as it came: an array in the order of `classes`, an object of class to score, one number for
-/// two classes, or the form of Hugging Face, Comprehend, Azure, Google, spaCy or fastText.
+/// two classes, or the form of a vendor such as Hugging Face, OpenAI, Comprehend, Azure, Google, Rasa or Cohere.
 #[derive(ToSchema)]
 #[serde(untagged)]
 enum Scores {
     List(Vec<Value>),
     Named(BTreeMap<String, Value>),
     Single(f64),
+}
+
+#[derive(ToSchema)]
+#[serde(untagged)]
+enum Output {
+    Text(String),
+    Boolean(bool),
+    Scores(Scores),
 }
 
 /// An embedding: numbers, or little-endian float32 in base64.

@@ -1,49 +1,67 @@
 //! Collected columns → a batch: what can be settled only when every document and the request are in.
 
-use super::classes::{Classes, Meanings, Names, Use};
+use super::classes::{self, Classes, Meanings, Names, Use};
 use super::content::{check_shape, sorted};
-use super::documents::{Collector, Source, Targets, describe_collected, positions};
-use super::error::{Faults, quoted_list};
-use super::scores::{Scale, ScoreColumn};
-use super::{Error, Limits, Request, options};
-use crate::adapt::{Batch, BlackBox, Documents, Expected, Method, ScoreKind, SourceDocuments};
+use super::documents::{Collector, Source, Targets};
+use super::error::{Faults, quoted, quoted_list};
+use super::notes::Notes;
+use super::request::Request;
+use super::scores::{Numbers, ScoreColumn};
+use super::targets::{self, Scales};
+use super::{Error, Limits, options};
+use crate::adapt::{Batch, Documents, Expected, Interpretation, LoneScore, Method, SourceDocuments};
 use crate::features::ContentShape;
-
-/// With fewer labels than this, their disagreement with the scores says nothing of the classes' order.
-const LABELS_TO_JUDGE_ORDER: usize = 3;
-/// A vendor's own thresholds never overrule this share of its scores.
-const CONTRADICTION_TO_REFUSE: f64 = 0.9;
 
 pub(super) fn batch(collector: Collector, request: &Request, limits: &Limits) -> Result<Batch, Error> {
     let (method, mut options) = (request.method()?, request.options()?);
-    let Collector { names, targets, source, unlabeled, .. } = collector;
-    check_scored(&targets, !source.places.is_empty() && method != Method::Tpa)?;
-    let classes = classes(request, &names, &targets.scores.columns, limits)?;
+    let Collector { mut names, mut targets, source, unlabeled, mut doubts, .. } = collector;
+    let needs_output = source.places.is_empty() || method == Method::Tpa;
+    let mut notes = Notes::default();
+    notes.guesses.extend(doubts.text_guess.take());
+    if !needs_output && (!doubts.output_guesses.is_empty() || doubts.unproven_label.is_some()) {
+        // Documents that come with a source need no classifier, and their other columns may be anything.
+        targets.forget_output(&mut names);
+        doubts = Default::default();
+    }
+    notes.guesses.append(&mut doubts.output_guesses);
+    check_output(&mut targets, needs_output, doubts.no_output)?;
+
+    let stated = request.classes()?.map(Classes::stated).transpose()?;
+    let mut numbered_labels = stated.as_ref().is_some_and(|classes| classes::are_numbered(&names, classes));
+    targets.settle_numbers(
+        &names,
+        stated.as_ref(),
+        |_| if numbered_labels { Numbers::Labels } else { Numbers::Unknown },
+    );
+    let is_stated = stated.is_some();
+    let classes = stated.map_or_else(|| inferred_classes(&names, &targets.scores.columns, &mut notes, limits), Ok)?;
+    limits.check_classes(classes.names().len())?;
+    if let Some(refusal) = doubts.unproven_label {
+        numbered_labels &= settle_label(&mut targets, &mut names, &classes, is_stated, &mut notes).ok_or(refusal)?;
+    }
+    if numbered_labels {
+        notes.guess("Numbered labels were read as positions in `classes`, from 0.");
+    }
+    let meanings = Meanings::new(&names, &classes, numbered_labels);
+    let read = targets::read(targets, &meanings, Scales::Inferred(options.score_kind), Some(&mut notes), limits)?;
     options::resolve_classes(&mut options, &classes)?;
-    let meanings = Meanings::new(&names, &classes);
-    let mut warnings = Vec::new();
-    let (documents, score_kind) = documents(targets, &meanings, options.score_kind, Some(&mut warnings), limits)?;
-    let shape = documents.content.shape();
+    let shape = read.documents.content.shape();
     let mut source = source_documents(source, &meanings, shape)?;
     if method == Method::Tpa && source.take().is_some() {
-        warnings.push("The method tpa does not use `source_documents`; mda, mda-tr and auto do.".to_owned());
+        notes.warnings.push("The method tpa does not use `source_documents`; mda, mda-tr and auto do.".to_owned());
     }
     let unlabeled = unlabeled.finish();
     if let Some(unlabeled) = &unlabeled {
         check_list_shape("unlabeled_documents", unlabeled.shape(), shape, "`documents`")?;
     }
-    let classes = classes.names().to_vec();
-    let batch = Batch {
-        classes,
-        documents,
-        source,
-        unlabeled,
-        method,
-        options,
-        score_kind,
-        interpretation: Default::default(),
-        warnings,
-    };
+    let mut kinds =
+        read.scales.iter().flatten().filter(|scale| scale.lone != LoneScore::Unrelated).map(|scale| scale.kind);
+    let score_kind = kinds.next().filter(|&first| kinds.all(|kind| kind == first));
+    let Notes { guesses, warnings } = notes;
+    let interpretation =
+        Interpretation { scales: read.scales, numbered_labels, guesses, non_answers: read.non_answers };
+    let (classes, documents) = (classes.names().to_vec(), read.documents);
+    let batch = Batch { classes, documents, source, unlabeled, method, options, score_kind, interpretation, warnings };
     options::check_against(&batch)?;
     Ok(batch)
 }
@@ -54,158 +72,118 @@ pub(super) fn documents_for_model(
     expected: &Expected,
     limits: &Limits,
 ) -> Result<Documents, Error> {
-    let Collector { names, targets, .. } = collector;
-    check_scored(&targets, expected.black_boxes.is_empty())?;
-    let given = targets.scores.columns.iter().map(|column| &column.name);
-    if !expected.black_boxes.is_empty() && !given.eq(&expected.black_boxes) {
-        return Err(Error::invalid_document(match expected.black_boxes.as_slice() {
-            [only] if only.is_empty() => "the job had `scores` or `predicted`, not `sources`; send the same".to_owned(),
-            names => format!("the job had the `sources` {}; send the same", quoted_list(names)),
-        }));
+    let Collector { mut names, mut targets, doubts, .. } = collector;
+    let needs_output = !expected.black_boxes.is_empty();
+    if !needs_output && (!doubts.output_guesses.is_empty() || doubts.unproven_label.is_some()) {
+        targets.forget_output(&mut names);
     }
+    check_output(&mut targets, needs_output, None)?;
+    match_black_boxes(&mut targets, &expected.black_boxes)?;
     let classes = Classes::new(expected.classes.clone());
-    let (documents, _) = documents(targets, &Meanings::new(&names, &classes), expected.score_kind, None, limits)?;
+    targets.settle_numbers(&names, Some(&classes), |black_box| match expected.scales.get(black_box) {
+        _ if expected.numbered_labels => Numbers::Labels,
+        Some(Some(scale)) if scale.lone == LoneScore::OfClass(1) => Numbers::Scores,
+        Some(None) => Numbers::Labels,
+        _ => Numbers::Unknown,
+    });
+    // The job has shown what a `label` is: a number that was its second class's stands alone again.
+    if doubts.unproven_label.is_some()
+        && expected.scales.iter().flatten().any(|scale| scale.lone == LoneScore::OfClass(1))
+    {
+        targets.forget_labels(&mut names);
+    }
+    let meanings = Meanings::new(&names, &classes, expected.numbered_labels);
+    let documents = targets::read(targets, &meanings, Scales::Of(expected), None, limits)?.documents;
     check_list_shape("documents", documents.content.shape(), expected.shape, "the job's documents")?;
     Ok(documents)
+}
+
+/// A classifier of the job's that later documents leave out has no answer for them.
+fn match_black_boxes(targets: &mut Targets, expected: &[String]) -> Result<(), Error> {
+    let Some(stranger) = targets.scores.columns.iter().find(|column| !expected.contains(&column.name)) else {
+        targets.scores.add_silent(expected);
+        return Ok(());
+    };
+    Err(Error::invalid_document(match expected {
+        [] => format!(
+            "the job learned from source documents alone, and cannot use `{}`; leave it out, or make a job that has both",
+            stranger.field()
+        ),
+        [only] if only.is_empty() => "the job had `scores` or `predicted`, not `sources`; send the same".to_owned(),
+        names => format!("the job had the `sources` {}; send the same", quoted_list(names)),
+    }))
 }
 
 fn check_list_shape(list: &str, shape: ContentShape, expected: ContentShape, others: &str) -> Result<(), Error> {
     check_shape(shape, expected, others).map_err(|fault| Error::invalid_document(fault).at(format_args!("{list}[0]")))
 }
 
-fn check_scored(targets: &Targets, may_be_unscored: bool) -> Result<(), Error> {
+fn check_output(targets: &mut Targets, is_needed: bool, refusal: Option<Error>) -> Result<(), Error> {
     if targets.places.is_empty() {
         return Err(Error::invalid_request("there are no `documents`; send at least one"));
     }
-    if may_be_unscored && targets.scores.columns.is_empty() {
+    targets.scores.finish();
+    if !is_needed && targets.scores.columns.iter().all(ScoreColumn::is_silent) {
+        targets.scores.columns.clear();
+    }
+    if !is_needed || !targets.scores.columns.is_empty() {
         return Ok(());
     }
-    let (mut faults, ids) = (Faults::default(), targets.ids.strings());
-    for &row in &targets.scores.unscored {
-        let fault = "`scores` is missing, empty or NaN; give the classifier's `scores`, or its label as `predicted`";
-        faults.add(describe_collected(&targets.places, ids, row as usize), Error::invalid_document(fault))?;
-    }
-    faults.check()
+    Err(refusal.unwrap_or_else(|| {
+        let fault = "`scores` is missing; give the classifier's `scores`, or its label as `predicted`, or choose another field with `score_columns` or `predicted_column`";
+        Error::invalid_document(fault).at(targets.describe(0))
+    }))
 }
 
-fn classes(request: &Request, names: &Names, columns: &[ScoreColumn], limits: &Limits) -> Result<Classes, Error> {
-    let classes = match (request.classes()?, columns.iter().find(|column| column.relies_on_order())) {
-        (Some(stated), _) => Classes::stated(stated)?,
-        (None, Some(column)) => {
-            return Err(Error::invalid_request(format!(
-                "`{}` are bare numbers, which do not say what class each is for; list the `classes` in their order \
-                 (one number alone is the second class's)",
-                column.field()
-            )));
-        }
-        (None, None) => {
-            let scored = names.count_used_as(Use::Scored);
-            Classes::inferred(names, columns.iter().any(|column| column.names_all(scored)))
-        }
-    };
-    limits.check_classes(classes.names().len())?;
-    Ok(classes)
-}
-
-/// Also returns the kind of the scores, if the black boxes agree on one. Only a whole batch has `warnings`.
-fn documents(
-    targets: Targets,
-    meanings: &Meanings,
-    stated_kind: Option<ScoreKind>,
-    warnings: Option<&mut Vec<String>>,
+fn inferred_classes(
+    names: &Names,
+    columns: &[ScoreColumn],
+    notes: &mut Notes,
     limits: &Limits,
-) -> Result<(Documents, Option<ScoreKind>), Error> {
-    let Targets { places, ids, content, scores, mut predicted, mut known_labels, .. } = targets;
-    let (ids, classes) = (ids.into_strings(), meanings.classes.names());
-    let cells = places.len() as u64 * classes.len() as u64 * scores.columns.len().max(1) as u64;
-    limits.check_scores(cells)?;
-    limits.memory.take(cells * size_of::<f32>() as u64)?;
-
-    let mut faults = Faults::default();
-    let mut refuse =
-        |row, fault: String| faults.add(describe_collected(&places, &ids, row), Error::invalid_document(fault));
-    for label in &mut known_labels {
-        label.take_if(|name| meanings.is_missing_mark(*name));
+) -> Result<Classes, Error> {
+    if let Some(column) = columns.iter().find(|column| column.relies_on_order()) {
+        return Err(Error::invalid_request(format!(
+            "`{}` holds bare numbers, which do not say what class each is for; list the `classes` in their order (one \
+             number alone is the second class's)",
+            column.field()
+        )));
     }
-    for (field, labels) in [("predicted", &mut predicted), ("known_label", &mut known_labels)] {
-        for (row, label) in labels.iter_mut().enumerate() {
-            let Some(name) = label else { continue };
-            meanings.class(field, *name).map(|class| *name = class).or_else(|fault| refuse(row, fault))?;
+    let scored = names.used_as(Use::Scored).count();
+    let classes = classes::infer(names, columns.iter().any(|column| column.names_all(scored)), notes, limits)?;
+    match classes.names() {
+        [only] if columns.iter().any(ScoreColumn::is_one_probability) => {
+            let other = format!("not {only}");
+            notes.guess(format!(
+                "The scores name one class, so the other was called {}; `classes` names it.",
+                quoted(&other)
+            ));
+            Ok(Classes::new(vec![other, only.clone()]))
         }
+        _ => Ok(classes),
     }
-    let (mut black_boxes, mut scales) = (Vec::new(), Vec::new());
-    for column in &scores.columns {
-        let scale = Scale::of(column, stated_kind, classes.len(), |name| meanings.class("", name).ok());
-        let probabilities = column.probabilities(scale, meanings, &mut refuse)?;
-        black_boxes.push(BlackBox {
-            name: column.name.clone(),
-            probabilities,
-            labels_only: column.is_labels_only(),
-            confidences: None,
-        });
-        scales.extend(scale.map(|scale| (column, scale)));
-    }
-    faults.check()?;
-
-    let mut original_labels = best_classes(&black_boxes);
-    if let Some(warnings) = warnings {
-        warnings.extend(scales.iter().filter_map(|(column, scale)| scale.warning(&column.field(), classes)));
-        if let Some(best) = &original_labels
-            && scales.iter().any(|(column, scale)| column.relies_on_order() || scale.is_signed())
-        {
-            check_class_order(best, &predicted, &known_labels, classes, warnings)?;
-        }
-    }
-    for (original, predicted) in original_labels.iter_mut().flatten().zip(predicted) {
-        *original = predicted.unwrap_or(*original);
-    }
-    let original_labels =
-        original_labels.map_or_else(|| vec![None; places.len()], |labels| labels.into_iter().map(Some).collect());
-    let mut kinds = scales.iter().map(|(_, scale)| scale.kind);
-    let score_kind = kinds.next().filter(|&first| kinds.all(|kind| kind == first));
-    let ids = if ids.is_empty() { positions(places.len()) } else { ids };
-    let content = content.finish().expect("there is a document");
-    Ok((Documents { ids, content, black_boxes, original_labels, known_labels }, score_kind))
 }
 
-/// The best class of the black boxes' mean; the first of those that tie.
-fn best_classes(black_boxes: &[BlackBox]) -> Option<Vec<u32>> {
-    let (first, others) = black_boxes.split_first()?;
-    let mut sum = ndarray::CowArray::from(first.probabilities.view());
-    others.iter().for_each(|other| sum += &other.probabilities);
-    let best = |row: &[f32]| {
-        let highest = row.iter().copied().fold(0.0, f32::max);
-        row.iter().position(|&score| score == highest).unwrap_or(0) as u32
-    };
-    Some(sum.as_slice().expect("standard layout").chunks_exact(sum.ncols()).map(best).collect())
-}
-
-fn check_class_order(
-    best: &[u32],
-    predicted: &[Option<u32>],
-    known_labels: &[Option<u32>],
-    classes: &[String],
-    warnings: &mut Vec<String>,
-) -> Result<(), Error> {
-    for (field, labels) in [("predicted", predicted), ("known_label", known_labels)] {
-        let count = labels.iter().flatten().count();
-        let against =
-            labels.iter().zip(best).filter(|(label, best)| label.is_some_and(|label| label != **best)).count();
-        if count < LABELS_TO_JUDGE_ORDER || 2 * against <= count {
-            continue;
-        }
-        let message = format!(
-            "`{field}` contradicts the scores in {against} of {count} documents, so `classes` may be in the wrong \
-             order: the scores were read as those of {}.",
-            quoted_list(classes)
-        );
-        // People confirm the labels that they doubt, so theirs may well contradict a sound classifier.
-        if field == "predicted" && against as f64 >= CONTRADICTION_TO_REFUSE * count as f64 {
-            return Err(Error::invalid_request(message));
-        }
-        warnings.push(message);
+/// Whether a column named `label` is the classifier's. If it is not, `None` says that nothing else is either.
+fn settle_label(
+    targets: &mut Targets,
+    names: &mut Names,
+    classes: &Classes,
+    is_stated: bool,
+    notes: &mut Notes,
+) -> Option<bool> {
+    let (column, class_count) = (targets.scores.columns.first()?, classes.names().len());
+    if column.could_be_confidences(class_count) {
+        notes.warn(format!(
+            "The column `label` was taken for the classifier's, because `{}` is always high enough to be its \
+             confidence. If it holds the truth, set `predicted_column` to nothing.",
+            column.field()
+        ));
+        return Some(true);
     }
-    Ok(())
+    (is_stated && class_count == 2 && column.field() == "scores").then(|| {
+        targets.forget_labels(names);
+        false
+    })
 }
 
 fn source_documents(

@@ -4,9 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use ndarray::Array2;
 
-use super::documents::Fields;
 use super::error::quoted;
-use super::json::unpack;
+use super::fields::Fields;
+use super::printed::unpack;
 use super::tape::{Node, Tape};
 use super::{Error, Limits};
 use crate::denoise::SparseRows;
@@ -40,10 +40,14 @@ impl ContentColumns {
         let text = fields.text.filter(|text| fields.features.is_none() || !text.is_blank());
         match (text, fields.features) {
             (Some(_), Some(_)) => return Err(Error::invalid_document("it has both `text` and `features`; keep one")),
-            (Some(text), None) => self.push_text(text)?,
+            (Some(text), None) => self.push_text(text, &fields.more_texts)?,
             (None, Some(features)) => self.push_features(features, limits)?,
             (None, None) if fields.vector.is_some() => {}
-            (None, None) => return Err(Error::invalid_document("`text` is missing; give it, `features` or `vector`")),
+            (None, None) => {
+                return Err(Error::invalid_document(
+                    "`text` is missing; give it, `features` or `vector`, or choose another with `text_column`",
+                ));
+            }
         }
         let vector_length = fields.vector.map(|vector| self.push_vector(vector, limits)).transpose()?;
         let shape = ContentShape { texts: text.is_some(), features: fields.features.is_some(), vector_length };
@@ -51,10 +55,13 @@ impl ContentColumns {
         check_shape(shape, *self.shape.get_or_insert(shape), "the documents before it").map_err(Error::invalid_document)
     }
 
-    fn push_text(&mut self, text: Node) -> Result<(), Error> {
-        if !matches!(text, Node::Null) {
-            let refusal = || Error::invalid_document(format!("`text` must be a string, not {}", text.describe()));
-            self.texts.push_str(&text.text().ok_or_else(refusal)?);
+    /// Each part of a text is a line of its own.
+    fn push_text(&mut self, first: Node, more: &[Node]) -> Result<(), Error> {
+        let start = self.texts.len();
+        for part in [&first].into_iter().chain(more).filter(|part| !matches!(part, Node::Null | Node::Text(""))) {
+            let refusal = || Error::invalid_document(format!("`text` must be a string, not {}", part.describe()));
+            self.texts.extend((self.texts.len() > start).then_some('\n'));
+            self.texts.push_str(&part.text().ok_or_else(refusal)?);
         }
         self.ends.push(self.texts.len() as u64);
         Ok(())

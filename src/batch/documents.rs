@@ -1,67 +1,20 @@
 //! Collects documents into columns as they are parsed, checking all that can be checked before the classes are known.
 
-use super::classes::{Names, Use};
+use super::classes::{Classes, Names, Use};
 use super::content::ContentColumns;
 use super::error::{Faults, quoted};
-use super::feed::{Chunk, List, Place};
-use super::scores::{GivenScores, ScoreColumns};
+use super::feed::{List, Place};
+use super::fields::Fields;
+use super::layout::{Beginning, Doubts, Layout};
+use super::parameters::ColumnChoice;
+use super::preview::Preview;
+use super::scores::{Numbers, ScoreColumns};
 use super::tape::Node;
 use super::{Error, Limits};
 use crate::features::{Interner, Strings};
 
-/// The field that only a request's choice can fill.
-pub(super) const TRUTH: &str = "truth";
-
-/// A document's fields, from the members of an object or the cells of a row. All but `text` are `None` when blank.
-#[derive(Default)]
-pub(super) struct Fields<'a> {
-    pub id: Option<Node<'a>>,
-    pub text: Option<Node<'a>>,
-    pub features: Option<Node<'a>>,
-    pub vector: Option<Node<'a>>,
-    pub scores: Option<GivenScores<'a>>,
-    pub sources: Option<Node<'a>>,
-    pub predicted: Option<Node<'a>>,
-    pub confidence: Option<Node<'a>>,
-    pub known_label: Option<Node<'a>>,
-    pub label: Option<Node<'a>>,
-    pub domain: Option<Node<'a>>,
-    pub truth: Option<Node<'a>>,
-}
-
-impl<'a> Fields<'a> {
-    fn of_json(document: Node<'a>, renames: &[(&str, &'static str)]) -> Result<Self, Error> {
-        let Node::Object(members) = document else {
-            let found = if matches!(document, Node::Text(_)) { "a string".to_owned() } else { document.describe() };
-            return Err(Error::invalid_document(format!("a document must be an object with `text`, not {found}")));
-        };
-        let mut fields = Self::default();
-        for (key, node) in members {
-            let value = Some(node).filter(|node| !node.is_blank());
-            let field = match renames.iter().find(|(chosen, _)| *chosen == key) {
-                Some(&(_, field)) => field,
-                None if key == TRUTH || renames.iter().any(|&(_, field)| field == key) => continue,
-                None => key,
-            };
-            match field {
-                TRUTH => fields.truth = value,
-                "text" => fields.text = Some(node),
-                "id" => fields.id = Some(node).filter(|id| !matches!(id, Node::Null)),
-                "features" => fields.features = value,
-                "vector" => fields.vector = value,
-                "scores" => fields.scores = value.map(GivenScores::Value),
-                "sources" => fields.sources = value,
-                "predicted" => fields.predicted = value,
-                "confidence" => fields.confidence = value,
-                "known_label" => fields.known_label = value,
-                "label" => fields.label = value,
-                "domain" => fields.domain = value,
-                _ => {}
-            }
-        }
-        Ok(fields)
-    }
-}
+const PREVIEW_ROWS: usize = 10;
+const PREVIEW_CHARACTERS: usize = 200;
 
 /// Labels are numbers in `names`. After a fault the columns may be out of step, and only [`Self::check`] is of use.
 #[derive(Debug, Clone, Default)]
@@ -70,6 +23,9 @@ pub(super) struct Collector {
     pub targets: Targets,
     pub source: Source,
     pub unlabeled: ContentColumns,
+    /// Of the targets' file.
+    pub preview: Preview,
+    pub doubts: Doubts,
     unlabeled_count: usize,
     faults: Faults,
 }
@@ -83,7 +39,6 @@ pub(super) struct Targets {
     mixes_ids: bool,
     pub content: ContentColumns,
     pub scores: ScoreColumns,
-    pub predicted: Vec<Option<u32>>,
     pub known_labels: Vec<Option<u32>>,
     /// Empty where there is none, and altogether if none was asked for.
     pub truth: Strings,
@@ -100,24 +55,25 @@ pub(super) struct Source {
 }
 
 impl Collector {
-    /// Documents that are not in a named list belong to `bare_list`. `renames` pairs the keys that a request has
-    /// chosen with the fields that they hold.
-    pub fn add_json(
+    /// Chooses the columns of a list's documents.
+    pub fn begin(
         &mut self,
-        chunk: &Chunk,
-        bare_list: List,
-        renames: &[(&str, &'static str)],
+        beginning: Beginning,
+        list: List,
+        choice: &ColumnChoice,
         limits: &Limits,
-    ) -> Result<(), Error> {
-        limits.memory.take(chunk.tape.memory() as u64)?;
-        for (place, node) in chunk.nodes() {
-            let list = if let Place::Index(list, _) = place { list } else { bare_list };
-            match Fields::of_json(node, if list == List::Documents { renames } else { &[] }) {
-                Ok(fields) => self.add(list, place, &fields, limits)?,
-                Err(error) => self.refuse(place, error)?,
-            }
+    ) -> Result<Layout, Error> {
+        let (sample, width) = (beginning.sample, beginning.header.len());
+        let mut layout = Layout::new(beginning, list, choice, &mut self.names, limits);
+        if list == List::Documents {
+            let shown = |cell: &Node| cell.shown().chars().take(PREVIEW_CHARACTERS).collect();
+            let row =
+                |cells: &Vec<Node>| (0..width).map(|column| cells.get(column).map(shown).unwrap_or_default()).collect();
+            self.preview.rows = sample.iter().take(PREVIEW_ROWS).map(row).collect();
+            self.preview.columns = layout.columns.clone();
+            self.doubts = std::mem::take(&mut layout.doubts);
         }
-        Ok(())
+        layout.fault.take().map_or(Ok(layout), Err)
     }
 
     pub fn add(&mut self, list: List, place: Place, fields: &Fields, limits: &Limits) -> Result<(), Error> {
@@ -156,18 +112,43 @@ impl Targets {
         limits.check_documents(self.places.len())?;
         self.push_id(fields.id)?;
         self.content.push(fields, limits)?;
-        let mut label =
-            |field, node: Option<Node>, used_as| node.map(|node| names.label(field, node, used_as, limits)).transpose();
-        let predicted = label("predicted", fields.predicted, Use::Label)?;
-        self.predicted.push(predicted);
-        self.known_labels.push(label("known_label", fields.known_label, Use::Confirmed)?);
+        self.known_labels.push(fields.known_label.map(|label| names.label("known_label", label)).transpose()?);
         if let Some(truth) = fields.truth {
             let refusal =
                 || Error::invalid_document(format!("the true label must be one label, not {}", truth.describe()));
             (self.truth.len() + 1..self.places.len()).for_each(|_| self.truth.push(""));
             self.truth.push(&truth.text().ok_or_else(refusal)?);
         }
-        self.scores.push(fields, predicted, names, limits)
+        self.scores.push(fields, names, limits)
+    }
+
+    /// How a message names a document that has been collected.
+    pub fn describe(&self, row: usize) -> String {
+        let ids = self.ids.strings();
+        let id = (!ids.is_empty()).then(|| ids.get(row));
+        let text = id.and_then(|json| serde_json::from_str::<String>(json).ok());
+        describe(self.places[row], text.as_deref().map(Node::Text).or(id.map(Node::Numeral)))
+    }
+
+    /// `numbers` says what is known of each black box.
+    pub fn settle_numbers(&mut self, names: &Names, classes: Option<&Classes>, numbers: impl Fn(usize) -> Numbers) {
+        for (index, column) in self.scores.columns.iter_mut().enumerate() {
+            if column.settle_numbers(names, classes, numbers(index)) && column.name.is_empty() {
+                self.scores.predicted.fill(None);
+            }
+        }
+    }
+
+    pub fn forget_output(&mut self, names: &mut Names) {
+        self.scores.columns.clear();
+        self.forget_labels(names);
+    }
+
+    /// Leaves each score without the label beside it.
+    pub fn forget_labels(&mut self, names: &mut Names) {
+        self.scores.columns.iter_mut().for_each(|column| column.forget_labels());
+        self.scores.predicted.fill(None);
+        names.forget_black_boxes();
     }
 
     fn push_id(&mut self, id: Option<Node>) -> Result<(), Error> {
@@ -194,7 +175,9 @@ impl Targets {
         let other_spelling = || if is_text { json.trim_matches('"').to_owned() } else { format!("\"{json}\"") };
         match id {
             _ if is_new && !(self.mixes_ids && self.ids.find(&other_spelling()).is_some()) => Ok(()),
-            Some(_) => Err(Error::invalid_document("duplicate `id`; give each document its own, or leave ids out")),
+            Some(_) => Err(Error::invalid_document(
+                "duplicate `id`; give each document its own, or set `id_column` to nothing",
+            )),
             None => Err(Error::invalid_document("`id` is missing, and its position is another's id; give it one")),
         }
     }
@@ -207,20 +190,15 @@ pub(super) fn positions(count: usize) -> Strings {
     ids
 }
 
-/// How a message names a document that has been collected.
-pub(super) fn describe_collected(places: &[Place], ids: &Strings, row: usize) -> String {
-    let id = (!ids.is_empty()).then(|| ids.get(row));
-    let text = id.and_then(|json| serde_json::from_str::<String>(json).ok());
-    describe(places[row], text.as_deref().map(Node::Text).or(id.map(Node::Numeral)))
-}
-
 impl Source {
     fn push(&mut self, place: Place, fields: &Fields, names: &mut Names, limits: &Limits) -> Result<(), Error> {
         self.places.push(place);
         limits.check_documents(self.places.len())?;
         self.content.push(fields, limits)?;
         let label = fields.label.ok_or_else(|| Error::invalid_document("`label` is missing; a source needs one"))?;
-        self.labels.push(names.label("label", label, Use::Label, limits)?);
+        let label = names.label("label", label)?;
+        names.count(label, Use::Source, limits)?;
+        self.labels.push(label);
         let domain = fields.domain.map_or(Some("".into()), Node::text);
         let domain = domain.ok_or_else(|| Error::invalid_document("`domain` must be a name"))?;
         self.domains.push(self.domain_names.intern(domain.trim()));

@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::io;
 
-/// A refusal lists this many faulty documents; reading stops once it has them.
+use super::preview::Preview;
+
+/// A refusal lists this many faulty documents, and counts the others until there are so many that reading stops.
 const FAULTS_SHOWN: usize = 5;
+const FAULTS_COUNTED: usize = 10_000;
 /// The most characters of a user's value, and the most names, that a message repeats.
 const QUOTED_CHARACTERS: usize = 60;
 const NAMES_SHOWN: usize = 30;
@@ -18,6 +21,8 @@ pub struct Error {
     pub detail: String,
     /// A table's header, if a choice of columns would mend the error.
     pub columns: Vec<String>,
+    /// The file's beginning, if reading got so far. It holds documents' texts.
+    pub preview: Option<Box<Preview>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +43,8 @@ macro_rules! codes {
 
         impl Error {
             $($(pub(super) fn $code(detail: impl Into<String>) -> Self {
-                Self { kind: ErrorKind::$kind, code: stringify!($code), detail: detail.into(), columns: Vec::new() }
+                let (kind, code) = (ErrorKind::$kind, stringify!($code));
+                Self { kind, code, detail: detail.into(), columns: Vec::new(), preview: None }
             })+)+
         }
     };
@@ -74,44 +80,74 @@ impl From<io::Error> for Error {
     }
 }
 
-/// The first few faulty documents, grouped by what is wrong with them.
+/// The first few faulty documents, and how many more are like each.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Faults {
-    places_by_fault: Vec<(String, Vec<String>)>,
+    kinds: Vec<FaultKind>,
+    count: usize,
+}
+
+#[derive(Debug, Clone)]
+struct FaultKind {
+    /// The message without the user's values.
+    pattern: String,
+    places_by_message: Vec<(String, Vec<String>)>,
     count: usize,
 }
 
 impl Faults {
-    /// Fails once there are enough to show, or at once if `error` is more than one document's fault.
+    /// Fails once there are too many to count, or at once if `error` is more than one document's fault.
     pub fn add(&mut self, place: String, error: Error) -> Result<(), Error> {
         if error.kind != ErrorKind::Invalid {
             return Err(error.at(place));
         }
-        match self.places_by_fault.iter_mut().find(|(fault, _)| *fault == error.detail) {
-            Some((_, places)) => places.push(place),
-            None => self.places_by_fault.push((error.detail, vec![place])),
-        }
+        let unquoted = error.detail.replace("\\\"", "");
+        let pattern: String =
+            unquoted.split('"').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect();
         self.count += 1;
-        if self.count < FAULTS_SHOWN { Ok(()) } else { self.check() }
+        let is_shown = self.count <= FAULTS_SHOWN;
+        if is_shown && self.kinds.iter().all(|kind| kind.pattern != pattern) {
+            self.kinds.push(FaultKind { pattern: pattern.clone(), places_by_message: Vec::new(), count: 0 });
+        }
+        if let Some(kind) = self.kinds.iter_mut().find(|kind| kind.pattern == pattern) {
+            kind.count += 1;
+            match kind.places_by_message.iter_mut().find(|(message, _)| *message == error.detail) {
+                _ if !is_shown => {}
+                Some((_, places)) => places.push(place),
+                None => kind.places_by_message.push((error.detail, vec![place])),
+            }
+        }
+        if self.count < FAULTS_COUNTED { Ok(()) } else { self.check() }
     }
 
     pub fn check(&self) -> Result<(), Error> {
         if self.count == 0 {
             return Ok(());
         }
-        let faults = self.places_by_fault.iter().map(|(fault, places)| format!("{}: {fault}.", places.join(", ")));
-        let more = (self.count >= FAULTS_SHOWN).then(|| "Later documents were not checked.".to_owned());
-        Err(Error::invalid_document(faults.chain(more).collect::<Vec<_>>().join(" ")))
+        let mut sentences = Vec::new();
+        for FaultKind { places_by_message, count, .. } in &self.kinds {
+            sentences
+                .extend(places_by_message.iter().map(|(message, places)| format!("{}: {message}.", places.join(", "))));
+            sentences.extend((*count > 1).then(|| format!("{count} documents have this fault.")));
+        }
+        let others = self.count - self.kinds.iter().map(|kind| kind.count).sum::<usize>();
+        sentences.extend((others > 0).then(|| format!("Other faults are in {others} more.")));
+        sentences.extend((self.count >= FAULTS_COUNTED).then(|| "Later documents were not checked.".to_owned()));
+        Err(Error::invalid_document(sentences.join(" ")))
     }
 }
 
-/// A user's value, cut short and with its control characters escaped.
-pub(super) fn quoted(value: &str) -> String {
+pub(super) fn cut_short(value: &str) -> String {
     let mut shown: String = value.chars().take(QUOTED_CHARACTERS).collect();
     if shown.len() < value.len() {
         shown.push('…');
     }
-    serde_json::Value::String(shown).to_string()
+    shown
+}
+
+/// A user's value, cut short and with its control characters escaped.
+pub(super) fn quoted(value: &str) -> String {
+    serde_json::Value::String(cut_short(value)).to_string()
 }
 
 pub(super) fn quoted_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {

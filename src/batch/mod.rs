@@ -1,26 +1,38 @@
 //! Bytes → a validated [`Batch`], and results → bytes. The service and the command line both come through here.
 //!
-//! A parser for each format lays records on a [`tape`] and [`feed`]s them to the collector of [`documents`], which
-//! fills columns. When the input has ended, [`assemble`] settles the classes and the kind of the scores.
+//! A parser for each format lays records on a [`tape`] and [`feed`]s them on. A [`layout`] finds each record's
+//! [`fields`], [`printed`] turns a cell into a value, [`scores`] a value into the classifier's output, and
+//! [`documents`] collects it all in columns. When the input has ended, [`assemble`] settles the [`classes`] and the
+//! kind of the scores.
 
 mod assemble;
+mod class_order;
 mod classes;
+mod collect;
 mod compression;
 mod content;
 mod documents;
 mod error;
 pub mod evaluation;
 mod feed;
+mod fields;
 mod format;
 mod json;
+mod json_documents;
+mod layout;
 mod limits;
+mod notes;
 mod options;
+mod parameters;
+mod preview;
+mod printed;
 mod request;
 mod rows;
 mod scores;
 pub mod stored;
 mod table;
 mod tape;
+mod targets;
 
 use std::io::Read;
 
@@ -28,15 +40,17 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+use self::collect::{collect, collect_bytes};
 pub use self::compression::Compression;
-use self::documents::Collector;
 pub use self::error::{ERROR_CODES, Error, ErrorKind};
 use self::feed::List;
 pub use self::format::Format;
 pub use self::limits::{Limits, Meter};
-pub use self::request::{QUERY_PARAMETERS, Request};
+pub use self::parameters::{QUERY_PARAMETERS, is_about_columns};
+pub use self::preview::{Columns, Preview};
+pub use self::request::Request;
 pub use self::rows::{ResultFormat, ResultRow, RowWriter};
-pub use self::table::{Columns, Table, write_file};
+pub use self::table::{Table, write_file};
 use crate::adapt::{Batch, Documents, Expected, Method, ScoreKind};
 use crate::features::Strings;
 
@@ -66,7 +80,12 @@ pub struct Reading {
     pub score_kind: Option<ScoreKind>,
     /// Null unless the batch was a table.
     pub columns: Option<Columns>,
+    /// How many documents the classifier gave no answer for.
+    pub unanswered: usize,
+    /// What was guessed, and the parameter that overrides each guess.
+    pub guesses: Vec<String>,
     pub warnings: Vec<String>,
+    pub preview: Preview,
 }
 
 /// Reads and checks a whole batch. It blocks, and stops reading as soon as it has reason to refuse.
@@ -84,70 +103,58 @@ pub fn read(
         let expected = if is_packed { length.saturating_mul(USUAL_EXPANSION) } else { length };
         request.collector.targets.content.expect_text(expected.min(limits.body_bytes));
     }
-    let (columns, table) = collect(body, format, compression, List::Documents, &mut request, limits)?.unzip();
+    let collected = collect(body, format, compression, List::Documents, &mut request, limits);
     let mut collector = std::mem::take(&mut request.collector);
-    let truth = std::mem::take(&mut collector.targets.truth);
-    if let Some(columns) = &columns {
-        columns.check_black_box(!collector.source.places.is_empty())?;
+    let (truth, preview) = (std::mem::take(&mut collector.targets.truth), std::mem::take(&mut collector.preview));
+    let read = collected.and_then(|table| Ok((table, assemble::batch(collector, &request, limits)?)));
+    let (table, mut batch) = read.map_err(|error| with_preview(error, &preview))?;
+    for sentence in batch.warnings.iter_mut().chain(&mut batch.interpretation.guesses) {
+        *sentence = preview.columns.in_own_words(sentence);
     }
-    let batch = assemble::batch(collector, &request, limits)?;
     let reading = Reading {
         format,
         method: batch.method,
         document_count: batch.documents.len(),
         classes: batch.classes.clone(),
         score_kind: batch.score_kind,
-        columns,
+        columns: format.is_table().then(|| preview.columns.clone()),
+        unanswered: batch.documents.unanswered(),
+        guesses: batch.interpretation.guesses.clone(),
         warnings: batch.warnings.clone(),
+        preview,
     };
     let (metadata, webhook_url) = (request.metadata()?, request.webhook_url()?);
-    Ok(Submission { batch, metadata, webhook_url, reading, truth, table: table.flatten() })
+    Ok(Submission { batch, metadata, webhook_url, reading, truth, table })
+}
+
+fn with_preview(error: Error, preview: &Preview) -> Error {
+    let detail = if error.columns.is_empty() { preview.columns.in_own_words(&error.detail) } else { error.detail };
+    Error { detail, preview: (*preview != Preview::default()).then(|| preview.clone().into()), ..error }
 }
 
 /// Reads `{"documents": […]}` for a fitted model, on this thread alone.
 pub fn read_for_model(body: &[u8], expected: &Expected, limits: &Limits) -> Result<Documents, Error> {
-    let mut collector = Collector::default();
-    let fields = feed::in_turns(
-        |feed| json::parse_bytes(body, limits, feed),
-        |chunk| collector.add_json(chunk, List::Documents, &[], limits),
-    )?;
-    collector.check()?;
-    let other_lists = (!collector.source.places.is_empty()).then_some(List::Source.name());
-    let repeats_classes =
-        |name: &str| name == "classes" && options::names(&fields[name]).as_ref() == Some(&expected.classes);
-    if let Some(name) = fields.keys().map(String::as_str).chain(other_lists).find(|name| !repeats_classes(name)) {
-        return Err(Error::unknown_field(format!("`{name}` is the job's and cannot change; send only `documents`")));
-    }
-    assemble::documents_for_model(collector, expected, limits)
+    Request::default().read_for_model(body, expected, limits)
 }
 
-/// Adds the body's documents to `list` of the request.
-fn collect(
-    body: impl Read + Send,
-    format: Format,
-    compression: Compression,
-    list: List,
-    request: &mut Request,
-    limits: &Limits,
-) -> Result<Option<(Columns, Option<Table>)>, Error> {
-    let body = compression.decompress(body, limits)?;
-    let choice = request.column_choice(list)?;
-    let table = if format.is_table() {
-        let keep = request.keep_table && list == List::Documents;
-        Some(table::collect(body, format, list, &choice, keep, &mut request.collector, limits)?)
-    } else {
-        let (collector, renames) = (&mut request.collector, choice.renames()?);
-        let targets_before = collector.targets.places.len();
-        let fields = feed::side_by_side(
-            |feed| json::parse_stream(body, format, list, limits, feed),
-            |chunk| collector.add_json(chunk, list, &renames, limits),
-        )?;
-        if list != List::Documents && collector.targets.places.len() > targets_before {
-            return Err(Error::invalid_request(format!("expected a list, or `{}`, not `documents`", list.name())));
+impl Request {
+    /// As [`read_for_model`], with the fields that this request names.
+    pub fn read_for_model(&self, body: &[u8], expected: &Expected, limits: &Limits) -> Result<Documents, Error> {
+        let choice = parameters::ColumnChoice {
+            classes: Some(expected.classes.clone()),
+            ..self.column_choice(List::Documents)?
+        };
+        let (fields, mut collector) = collect_bytes(body, &choice, limits)?;
+        let other_lists = (!collector.source.places.is_empty()).then_some(List::Source.name());
+        let repeats_classes =
+            |name: &str| name == "classes" && options::names(&fields[name]).as_ref() == Some(&expected.classes);
+        let in_body = fields.keys().map(String::as_str).filter(|name| !repeats_classes(name));
+        if let Some(name) = in_body.chain(other_lists).next() {
+            return Err(Error::unknown_field(format!(
+                "`{name}` is the job's and cannot change; send only `documents`"
+            )));
         }
-        request.underlay(fields)?;
-        None
-    };
-    request.collector.check()?;
-    Ok(table)
+        let preview = std::mem::take(&mut collector.preview);
+        assemble::documents_for_model(collector, expected, limits).map_err(|error| with_preview(error, &preview))
+    }
 }

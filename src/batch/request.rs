@@ -1,33 +1,17 @@
 //! What a request says beside its documents, whether in its JSON, in a query or on a command line.
 
-use std::io::Read;
-
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::documents::{Collector, TRUTH};
+use super::Error;
+use super::documents::Collector;
 use super::error::{quoted, unknown_name};
-use super::feed::{self, List};
-use super::json::{self, RequestFields};
+use super::feed::List;
+use super::json::RequestFields;
 use super::options::{self, OPTION_NAMES};
-use super::{Compression, Error, Format, Limits};
+use super::parameters::{ColumnChoice, QUERY_PARAMETERS};
 use crate::adapt::Method;
 
-/// What [`Request::set`] takes, beside each option under its own name.
-pub const QUERY_PARAMETERS: &[(&str, &str)] = &[
-    ("method", "`auto`, `tpa`, `mda` or `mda-tr`."),
-    ("classes", "The classes, in the order of bare score arrays: with commas between them, or as a JSON list."),
-    ("options", "The method's options, as a JSON object. Each may also be a parameter of its own."),
-    ("metadata", "A JSON object that comes back with the job."),
-    ("webhook_url", "Where to announce that the job has ended."),
-    ("text_column", "The table's column of texts, if it is not named `text`."),
-    ("id_column", "The table's column of ids, if it is not named `id`."),
-    ("score_columns", "The table's columns of scores: with commas between them, or as a JSON list."),
-    ("predicted_column", "The table's column of the classifier's labels, if it is not named `predicted`."),
-    ("confidence_column", "The table's column of those labels' confidence, if it is not named `confidence`."),
-    ("known_label_column", "The table's column of confirmed labels, if it is not named `known_label`."),
-    ("sheet", "The workbook's sheet, if more than one holds a batch."),
-];
 /// Metadata is returned with every look at the job.
 const METADATA_BYTES: usize = 64 << 10;
 
@@ -38,58 +22,13 @@ pub struct Request {
     pub(super) truth_column: Option<String>,
     pub(super) keep_table: bool,
     pub(super) fields: RequestFields,
+    /// The lists of columns that the query has begun, and that a repeated parameter adds to.
+    pub(super) repeatable: Vec<String>,
     /// The lists of documents that came apart from the body.
     pub(super) collector: Collector,
 }
 
-/// The columns that a request names.
-#[derive(Debug, Default)]
-pub(super) struct ColumnChoice {
-    pub text: Option<String>,
-    pub id: Option<String>,
-    pub scores: Option<Vec<String>>,
-    pub predicted: Option<String>,
-    pub confidence: Option<String>,
-    pub known_label: Option<String>,
-    pub truth: Option<String>,
-    pub sheet: Option<String>,
-    pub classes: Option<Vec<String>>,
-}
-
-impl ColumnChoice {
-    /// The choice as it applies to JSON: each key, and the field of a document that it holds.
-    pub fn renames(&self) -> Result<Vec<(&str, &'static str)>, Error> {
-        if self.scores.as_ref().is_some_and(|columns| columns.len() > 1) {
-            return Err(Error::invalid_request("in JSON, `score_columns` names the one field that holds the scores"));
-        }
-        let chosen = [
-            (self.truth.as_ref(), TRUTH),
-            (self.text.as_ref(), "text"),
-            (self.id.as_ref(), "id"),
-            (self.scores.iter().flatten().next(), "scores"),
-            (self.predicted.as_ref(), "predicted"),
-            (self.confidence.as_ref(), "confidence"),
-            (self.known_label.as_ref(), "known_label"),
-        ];
-        Ok(chosen.into_iter().filter_map(|(key, field)| Some((key?.as_str(), field))).collect())
-    }
-}
-
 impl Request {
-    /// A request without its `documents`, which come as a file.
-    pub fn from_json(json: &[u8], limits: &Limits) -> Result<Self, Error> {
-        let mut collector = Collector::default();
-        let fields = feed::in_turns(
-            |feed| json::parse_bytes(json, limits, feed),
-            |chunk| collector.add_json(chunk, List::Documents, &[], limits),
-        )?;
-        collector.check()?;
-        if !collector.targets.places.is_empty() {
-            return Err(Error::invalid_request("`documents` cannot be sent beside a file; put them in the file"));
-        }
-        Ok(Self { fields, collector, ..Self::default() })
-    }
-
     /// Keeps a column or a field from the method, and returns it as [`super::Submission::truth`].
     pub fn withholding(self, truth_column: String) -> Self {
         Self { truth_column: Some(truth_column), ..self }
@@ -102,7 +41,12 @@ impl Request {
 
     /// Checks what needs no documents, so that a mistake in it does not cost an upload.
     pub fn check(&self) -> Result<(), Error> {
-        self.method().and(self.options()).and(self.classes()).and(self.metadata()).map(drop)
+        self.method()
+            .and(self.options())
+            .and(self.classes())
+            .and(self.metadata())
+            .and(self.column_choice(List::Documents))
+            .map(drop)
     }
 
     /// Takes one parameter of a query, which outranks the same field in JSON.
@@ -113,7 +57,8 @@ impl Request {
         };
         let option = name.strip_prefix("options.").unwrap_or(name);
         let (name, value) = match name {
-            "classes" | "score_columns" => (name, options::list_from_text(value)),
+            "classes" => (name, options::list_from_text(value)),
+            "text_column" | "score_columns" | "source_columns" => (name, self.with_earlier(name, value)),
             "options" | "metadata" => (name, object()?),
             _ if QUERY_PARAMETERS.iter().any(|(known, _)| *known == name) => (name, value.into()),
             _ if OPTION_NAMES.contains(&option) => {
@@ -128,14 +73,14 @@ impl Request {
         Ok(())
     }
 
-    /// Reads `source_documents` from a file of their own.
-    pub fn read_source(&mut self, body: impl Read + Send, format: Format, limits: &Limits) -> Result<(), Error> {
-        super::collect(body, format, Compression::None, List::Source, self, limits).map(drop)
-    }
-
-    /// Reads `unlabeled_documents` from a file of their own.
-    pub fn read_unlabeled(&mut self, body: impl Read + Send, format: Format, limits: &Limits) -> Result<(), Error> {
-        super::collect(body, format, Compression::None, List::Unlabeled, self, limits).map(drop)
+    /// The columns in `value`, after those that the same parameter has named before. A text's name may have a comma.
+    fn with_earlier(&mut self, name: &str, value: &str) -> Value {
+        let is_list = name != "text_column" || serde_json::from_str::<Vec<String>>(value).is_ok();
+        let more = if is_list { options::list_from_text(value) } else { Value::from_iter([value]) };
+        let earlier = self.fields.get(name).filter(|_| self.repeatable.iter().any(|begun| begun == name));
+        let all = [earlier, Some(&more)].into_iter().flatten().filter_map(Value::as_array).flatten().cloned().collect();
+        self.repeatable.push(name.to_owned());
+        all
     }
 
     /// Adds the body's own fields beneath those that are already set.
@@ -189,20 +134,42 @@ impl Request {
         self.field("webhook_url", "a URL")
     }
 
+    /// One name or a list of them, of which the empty name is none.
+    fn columns(&self, name: &str, most: usize) -> Result<Option<Vec<String>>, Error> {
+        let Some(value) = self.fields.get(name) else { return Ok(None) };
+        let names = value.as_str().map(|one| vec![one.to_owned()]).or_else(|| options::names(value));
+        let expected = if most == 1 { "a name" } else { "a name or a list of names" };
+        let refusal =
+            || Error::invalid_request(format!("`{name}` must be {expected}, not {}", quoted(&value.to_string())));
+        let mut names = names.filter(|names| names.len() <= most).ok_or_else(refusal)?;
+        names.retain(|name| !name.is_empty());
+        Ok(Some(names))
+    }
+
+    fn header_row(&self) -> Result<Option<u32>, Error> {
+        let Some(value) = self.fields.get("header_row").filter(|value| **value != "") else { return Ok(None) };
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let refusal =
+            || Error::invalid_request(format!("`header_row` must be a row's number, from 1, not {}", quoted(&text)));
+        text.trim().parse().ok().filter(|&row| row > 0).map(Some).ok_or_else(refusal)
+    }
+
     pub(super) fn column_choice(&self, list: List) -> Result<ColumnChoice, Error> {
-        let column = |name| self.field(name, "a name");
+        let texts = self.columns("text_column", usize::MAX)?;
         if list != List::Documents {
-            return Ok(ColumnChoice { text: column("text_column")?, ..ColumnChoice::default() });
+            return Ok(ColumnChoice { texts, ..ColumnChoice::default() });
         }
         Ok(ColumnChoice {
-            text: column("text_column")?,
-            id: column("id_column")?,
-            scores: self.names("score_columns")?,
-            predicted: column("predicted_column")?,
-            confidence: column("confidence_column")?,
-            known_label: column("known_label_column")?,
-            truth: self.truth_column.clone(),
-            sheet: column("sheet")?,
+            texts,
+            id: self.columns("id_column", 1)?,
+            scores: self.columns("score_columns", usize::MAX)?,
+            sources: self.columns("source_columns", usize::MAX)?,
+            predicted: self.columns("predicted_column", 1)?,
+            confidence: self.columns("confidence_column", 1)?,
+            known_label: self.columns("known_label_column", 1)?,
+            truth: self.truth_column.clone().map(|name| vec![name]),
+            sheet: self.field("sheet", "a name")?.filter(|name: &String| !name.is_empty()),
+            header_row: self.header_row()?,
             classes: self.classes()?,
         })
     }
@@ -213,20 +180,5 @@ fn overlay(fields: &mut RequestFields, name: String, value: Value) {
     match (fields.get_mut(&name), value) {
         (Some(Value::Object(options)), Value::Object(more)) if name == "options" => options.extend(more),
         (_, value) => drop(fields.insert(name, value)),
-    }
-}
-
-pub(super) fn check_field_name(name: &str) -> Result<(), Error> {
-    let known = || List::ALL.map(List::name).into_iter().chain(QUERY_PARAMETERS.iter().map(|(known, _)| *known));
-    match name {
-        _ if known().any(|known| known == name) => Ok(()),
-        _ if OPTION_NAMES.contains(&name) => {
-            Err(Error::unknown_field(format!("`{name}` is not a field of the request; put it in `options`")))
-        }
-        "id" | "text" | "scores" | "predicted" => Err(Error::unknown_field(format!(
-            "`{name}` is a field of a document, not of the request; put the documents in a list named `documents`, or \
-             send them one to a line as JSON Lines (application/x-ndjson, .jsonl)"
-        ))),
-        _ => Err(unknown_name("field", name, &known().collect::<Vec<_>>())),
     }
 }

@@ -190,7 +190,9 @@ fn write_score(millionths: u32, out: &mut Vec<u8>) {
 /// Writes one cell. A spreadsheet runs what begins like a formula, unless an apostrophe marks it as text.
 pub(super) fn write_csv_text(text: &str, delimiter: u8, out: &mut Vec<u8>) {
     let begins_like_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    let is_formula = begins_like_formula && !Node::Text(text).number().is_some_and(f64::is_finite);
+    // An id such as `-NxQ1` can call nothing.
+    let is_word = || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+    let is_formula = begins_like_formula && !is_word() && !Node::Text(text).number().is_some_and(f64::is_finite);
     // A spreadsheet may split at any of these, whichever the file uses, and find a formula after it.
     let needs_quotes = is_formula
         || memchr::memchr3(b'"', b'\n', b'\r', text.as_bytes()).is_some()

@@ -187,6 +187,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// As a table shows it: a list or an object as JSON.
+    pub fn shown(self) -> Cow<'a, str> {
+        match self {
+            Self::Null => "".into(),
+            _ => self.text().unwrap_or_else(|| self.to_json().into()),
+        }
+    }
+
     /// A number, also as people type one in a table: `0,8`, `80%`.
     #[inline]
     pub fn number(self) -> Option<f64> {
@@ -218,7 +226,7 @@ impl<'a> Node<'a> {
 
 fn typed_number(text: &str) -> Option<f64> {
     let text = text.trim();
-    if text.len() > LONGEST_NUMBER {
+    if text.len() > LONGEST_NUMBER || text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_digit()) {
         return None;
     }
     let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits.trim_end(), 100.0));

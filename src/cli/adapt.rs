@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::input::Input;
+use super::input::{Input, with_flags};
 use super::output::Output;
 use super::progress_bar::ProgressBar;
 use super::{Failure, encoders, overwriting};
@@ -70,9 +70,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     report.map(|report| report.write_json(&outcome.report)).transpose()?;
     output.write(|mut stream| batch::write_file(&outcome.results, submission.table.as_ref(), format, &mut stream))?;
     bar.clear();
-    outcome.warnings.iter().for_each(|warning| say!("warning: {warning}"));
+    outcome.warnings.iter().for_each(|warning| say!("warning: {}", with_flags(warning)));
     if !arguments.quiet {
         let (count, summary) = (outcome.results.len(), outcome.summary);
+        let guesses = summary.guesses.iter().filter(|guess| !outcome.warnings.contains(guess));
+        guesses.for_each(|guess| say!("note: {}", with_flags(guess)));
         match outcome.results.has_original_labels() {
             true => {
                 say!("Changed {} of {count} labels ({:.1}%).", summary.changed, 100.0 * summary.changed_share)

@@ -45,9 +45,10 @@ pub struct Input {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// The column of texts [default: text]
+    /// The column of texts; repeat it to join several. Each of these flags takes a dotted path, and '' for none
+    /// [default: text]
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
-    text_column: Option<String>,
+    text_column: Vec<String>,
 
     /// The column of ids [default: id]
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
@@ -56,6 +57,10 @@ pub struct Input {
     /// The columns of scores [default: score_CLASS, prob_CLASS, p_CLASS or CLASS]
     #[arg(long, value_name = "A,B,…", help_heading = "Tables")]
     score_columns: Option<String>,
+
+    /// A column for each of several classifiers
+    #[arg(long, value_name = "A,B,…", help_heading = "Tables")]
+    source_columns: Option<String>,
 
     /// The column of the classifier's labels [default: predicted]
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
@@ -72,6 +77,10 @@ pub struct Input {
     /// The workbook's sheet, if more than one holds a batch
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
     sheet: Option<String>,
+
+    /// The header's row, counted from 1, if it is not found
+    #[arg(long, value_name = "ROW", help_heading = "Tables")]
+    header_row: Option<String>,
 }
 
 fn key_and_value(argument: &str) -> Result<(String, String), &'static str> {
@@ -92,7 +101,8 @@ impl Input {
         let flags = [
             ("method", &self.method),
             ("classes", &self.classes),
-            ("text_column", &self.text_column),
+            ("source_columns", &self.source_columns),
+            ("header_row", &self.header_row),
             ("id_column", &self.id_column),
             ("score_columns", &self.score_columns),
             ("predicted_column", &self.predicted_column),
@@ -101,6 +111,7 @@ impl Input {
             ("sheet", &self.sheet),
         ];
         let flags = flags.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let flags = flags.chain(self.text_column.iter().map(|name| ("text_column", name)));
         for (name, value) in self.options.iter().map(|(name, value)| (name.as_str(), value)).chain(flags) {
             request.set(name, value).map_err(Failure::usage)?;
         }
@@ -125,13 +136,15 @@ fn name(path: &Path) -> String {
 }
 
 /// The reader's messages name a query's parameters, which are flags here.
+pub fn with_flags(message: &str) -> String {
+    let parameters = batch::QUERY_PARAMETERS.iter().map(|(name, _)| *name).filter(|name| batch::is_about_columns(name));
+    parameters.fold(message.replace("in `classes`", "in --classes"), |message, name| {
+        message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
+    })
+}
+
 fn refusal(path: &Path, error: batch::Error) -> Failure {
-    let parameters = batch::QUERY_PARAMETERS.iter().map(|(name, _)| *name);
-    let detail =
-        parameters.filter(|name| name.contains("column") || *name == "sheet").fold(error.detail, |detail, name| {
-            detail.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
-        });
-    Failure::input(format!("{}: {}", name(path), detail.replace("in `classes`", "in --classes")))
+    Failure::input(format!("{}: {}", name(path), with_flags(&error.detail)))
 }
 
 /// A file, decompressed.

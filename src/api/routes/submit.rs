@@ -63,7 +63,9 @@ pub async fn submit_job(
     if !validate_only && key.0.is_none() {
         service.jobs.check_room(&tenant).await?;
     }
-    let (read, memory) = upload::read(&service, &tenant, &headers, &fields, body).await?;
+    let (read, memory) = upload::read(&service, &tenant, &headers, &fields, body)
+        .await
+        .map_err(|problem| if validate_only { problem.with_preview() } else { problem })?;
     if validate_only {
         read.webhook_url.iter().try_for_each(|url| service.jobs.check_webhook(url))?;
         service.jobs.check_encoder(&read.batch)?;

@@ -9,12 +9,13 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::{Map, Value};
 
+pub(super) use self::recorder::record;
 use self::scanner::Scanner;
 use super::error::quoted;
 use super::feed::{Feed, List, Place};
-use super::request::check_field_name;
-use super::tape::{Mark, Node, Tape};
-use super::{Error, ErrorKind, Format, Limits};
+use super::parameters::check_field_name;
+use super::tape::{Node, Tape};
+use super::{Error, ErrorKind, Limits};
 
 /// The members of a request that are not lists of documents.
 pub(super) type RequestFields = Map<String, Value>;
@@ -22,14 +23,14 @@ pub(super) type RequestFields = Map<String, Value>;
 /// A bare list of documents, or a line for each, belongs to `list`.
 pub(super) fn parse_stream(
     body: impl Read,
-    format: Format,
+    is_lines: bool,
     list: List,
     limits: &Limits,
     feed: &mut Feed,
 ) -> Result<RequestFields, Error> {
     let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(body);
     let mut scanner = Scanner::over_stream(&mut text, limits);
-    if format == Format::JsonLines && scanner.peek()? != Some(b'[') {
+    if is_lines && scanner.peek()? != Some(b'[') {
         lines(&mut scanner, feed).map(|()| RequestFields::new())
     } else {
         request(&mut scanner, list, feed)
@@ -52,30 +53,6 @@ pub(super) fn starts_with_document(head: &[u8]) -> bool {
     // A document may begin with a field that a request has too, such as `metadata`.
     let whole = Scanner::over_bytes(head, &limits).value(0, &mut tape);
     matches!(whole.map(|mark| tape.node(mark)), Ok(Node::Object(members)) if { members }.all(|(key, _)| key != "documents"))
-}
-
-/// A list or an object that a table holds as text: as JSON, or as Python or NumPy prints it. Any other node is
-/// returned as it is.
-#[inline]
-pub(super) fn unpack<'a>(node: Node<'a>, limits: &Limits, scratch: &'a mut Tape) -> Node<'a> {
-    let Node::Text(text) = node else { return node };
-    if !text.trim_start().starts_with(['[', '{']) {
-        return node;
-    }
-    let mut parses = |json: &str| {
-        scratch.rewind(Mark::default());
-        recorder::record(json.as_bytes(), limits.nesting, scratch).is_ok_and(|length| json[length..].trim().is_empty())
-    };
-    let numpy_as_json = || {
-        let numbers = text.trim().trim_matches(['[', ']']).split_whitespace().map(|number| format!("\"{number}\""));
-        format!("[{}]", numbers.collect::<Vec<_>>().join(","))
-    };
-    let is_numpy = || text.trim().starts_with('[') && !text.contains(',');
-    if parses(text) || parses(&text.replace('\'', "\"")) || (is_numpy() && parses(&numpy_as_json())) {
-        scratch.node(Mark::default())
-    } else {
-        node
-    }
 }
 
 fn lines(scanner: &mut Scanner, feed: &mut Feed) -> Result<(), Error> {

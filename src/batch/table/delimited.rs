@@ -1,14 +1,19 @@
 //! CSV and TSV, in whatever encoding and with whatever separator they were saved.
 
+use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{RowFeed, probe};
-use crate::batch::feed::{Place, SAMPLE_RECORDS};
-use crate::batch::request::ColumnChoice;
+use super::header::{Header, probe};
+use super::rows::RowFeed;
+use super::unquoted::Requoted;
+use crate::batch::feed::Place;
+use crate::batch::parameters::ColumnChoice;
 use crate::batch::tape::Node;
 use crate::batch::{Error, Format, Limits};
 
@@ -31,18 +36,31 @@ pub(super) fn parse(
     if Format::from_content(&raw_head) == Format::Xlsx || raw_head.starts_with(&[0xd0, 0xcf, 0x11, 0xe0]) {
         return Err(Error::malformed_table("this is a workbook, not text; send it as xlsx, or save it as CSV"));
     }
-    let has_mark = Encoding::for_bom(&raw_head).is_some();
-    let mut text = Decoded::Ascii(Some(BufReader::with_capacity(BLOCK_BYTES, raw_head.as_slice().chain(body))));
+    let has_mark = Cell::new(Encoding::for_bom(&raw_head).is_some());
+    let mut text =
+        Decoded::Ascii(Some(BufReader::with_capacity(BLOCK_BYTES, raw_head.as_slice().chain(body))), &has_mark);
     let head = read_block(&mut text)?;
     // Free text is full of every separator. The right one is that which shows a header with names that we know.
-    let header_with = |&delimiter: &u8| {
-        let header = probe(choice, rows.limits, |rows| records(head.as_slice(), delimiter, SAMPLE_RECORDS, rows));
-        std::cmp::Reverse(header.map(|header| (header.likeness, std::cmp::Reverse(header.record))))
+    let header_with = |delimiter: u8| {
+        (
+            delimiter,
+            probe(choice, rows.limits, |rows| records(head.as_slice(), delimiter, choice.rows_to_probe(), rows)),
+        )
     };
     let candidates = if format == Format::Tsv { *b"\t,;|" } else { *b",;\t|" };
-    let delimiter = candidates.into_iter().min_by_key(header_with).expect("there are candidates");
-    records(Watched::new(head.as_slice().chain(text), delimiter, rows.limits), delimiter, usize::MAX, rows)?;
-    Ok(Dialect { delimiter, has_mark })
+    let rank = |header: &Header| (header.likeness, Reverse(header.record));
+    let best = candidates.map(header_with).into_iter().min_by_key(|(_, header)| Reverse(header.as_ref().map(rank)));
+    let (delimiter, header) = best.expect("there are candidates");
+    let text = head.as_slice().chain(text);
+    match header.filter(|_| delimiter == b'\t') {
+        Some(header) => {
+            let (text, longest_line) =
+                (BufReader::with_capacity(BLOCK_BYTES, text), 2 * rows.limits.document_bytes as u64);
+            records(Requoted::new(text, header.names.len(), longest_line), delimiter, usize::MAX, rows)
+        }
+        None => records(text, delimiter, usize::MAX, rows),
+    }?;
+    Ok(Dialect { delimiter, has_mark: has_mark.get() })
 }
 
 fn read_block(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -52,13 +70,20 @@ fn read_block(reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn records(text: impl Read, delimiter: u8, most: usize, rows: &mut RowFeed) -> Result<(), Error> {
+    let text = Watched::new(text, delimiter, rows.limits);
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).buffer_capacity(BLOCK_BYTES);
     let (mut reader, mut record) = (builder.from_reader(text), csv::StringRecord::new());
-    for number in (1..).take(most) {
-        // Rows are counted as a spreadsheet shows them, since a cell may span lines.
+    let mut number = 0_u32;
+    for _ in 0..most {
+        let read = reader.read_record(&mut record);
+        // Rows are counted as a spreadsheet shows them: with the empty ones, and a cell of several lines as one.
+        let end = reader.position().byte();
+        let empty_lines = &mut reader.get_mut().empty_lines;
+        let skipped = empty_lines.drain(..empty_lines.partition_point(|&offset| offset < end)).count();
+        number = number.saturating_add(1 + skipped as u32);
         let place = Place::Row(number);
-        match reader.read_record(&mut record).map_err(csv::Error::into_kind) {
+        match read.map_err(csv::Error::into_kind) {
             Ok(true) => {}
             Ok(false) => break,
             Err(csv::ErrorKind::Io(error)) => return Err(Error::from(error).at(place)),
@@ -74,15 +99,16 @@ fn records(text: impl Read, delimiter: u8, most: usize, rows: &mut RowFeed) -> R
 /// The body as UTF-8. ASCII is the same in every encoding that has no byte-order mark, so the detector is asked
 /// only when something else turns up, which may be far into a file.
 enum Decoded<'a, R> {
-    Ascii(Option<BufReader<R>>),
+    /// The flag is set if it turns out to be in a legacy encoding.
+    Ascii(Option<BufReader<R>>, &'a Cell<bool>),
     Known(Box<dyn Read + 'a>),
 }
 
 impl<'a, R: Read + 'a> Read for Decoded<'a, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let body = match self {
+        let (body, is_legacy) = match self {
             Self::Known(text) => return text.read(buffer),
-            Self::Ascii(body) => body,
+            Self::Ascii(body, is_legacy) => (body, is_legacy),
         };
         let Some(bytes) = body else { return Ok(0) };
         if bytes.fill_buf()?.is_ascii() {
@@ -92,6 +118,7 @@ impl<'a, R: Read + 'a> Read for Decoded<'a, R> {
         bytes.consume(sample.len());
         sample.extend(read_block(&mut *bytes)?);
         let legacy = legacy_encoding(&sample, sample.len() < BLOCK_BYTES);
+        is_legacy.set(is_legacy.get() || legacy.is_some());
         let rest = io::Cursor::new(sample).chain(body.take().expect("it was just read"));
         let mut decoder = DecodeReaderBytesBuilder::new();
         *self = Self::Known(Box::new(
@@ -123,6 +150,9 @@ struct Watched<'a, R> {
     /// Since the end of the last row that was not empty.
     row_bytes: usize,
     cell_spans_lines: bool,
+    /// How many bytes have been watched, and where among them the empty lines are, which the `csv` crate skips.
+    offset: u64,
+    empty_lines: VecDeque<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -145,6 +175,8 @@ impl<'a, R> Watched<'a, R> {
             previous: b'\n',
             row_bytes: 0,
             cell_spans_lines: false,
+            offset: 0,
+            empty_lines: VecDeque::new(),
         }
     }
 
@@ -178,9 +210,12 @@ impl<'a, R> Watched<'a, R> {
                 (Quoting::Inside, _) => self.cell_spans_lines = true,
                 (_, b'"') if ends_cell(before) => (self.state, self.cell_spans_lines) = (Quoting::Inside, false),
                 (_, b'\n' | b'\r') if !matches!(before, b'\n' | b'\r') => self.row_bytes = 0,
+                (_, b'\n') if before == b'\r' => {}
+                (_, b'\n' | b'\r') => self.empty_lines.push_back(self.offset + position as u64 - 1),
                 _ => {}
             }
         }
+        self.offset += bytes.len() as u64;
         self.previous = bytes.last().copied().unwrap_or(self.previous);
         bytes.len()
     }

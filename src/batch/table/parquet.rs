@@ -1,6 +1,5 @@
 //! Parquet files, read through Arrow. Lists, structs and maps become JSON's lists and objects.
 
-use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::cast::AsArray;
@@ -8,15 +7,15 @@ use arrow_array::types::*;
 use arrow_array::{
     Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array,
 };
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 use base64::Engine;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowBinaryType, ArrowStringType};
 
-use super::{RowFeed, parquet_size};
+use super::parquet_size::{self, unreadable};
+use super::rows::RowFeed;
 use crate::batch::Error;
-use crate::batch::error::quoted;
 use crate::batch::feed::Place;
 use crate::batch::tape::{Mark, Node};
 
@@ -25,13 +24,6 @@ pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<Bytes, Error> {
     // The library panics on some corrupt files.
     catch_unwind(AssertUnwindSafe(|| read(file.clone(), rows))).unwrap_or_else(|_| Err(unreadable("it is corrupt")))?;
     Ok(file)
-}
-
-pub(super) fn unreadable(cause: impl Display) -> Error {
-    Error::malformed_table(format!(
-        "the Parquet file cannot be read ({}); send it whole, compressed with snappy, zstd, gzip or lz4",
-        quoted(&cause.to_string())
-    ))
 }
 
 fn read(file: Bytes, rows: &mut RowFeed) -> Result<(), Error> {
@@ -126,6 +118,7 @@ impl CellWriter<'_, '_, '_> {
                 },
                 _ => unreachable!("it is an integer")
             ),
+            DataType::Duration(_) => cell(duration(array, index).as_deref().map_or(Node::Null, Node::Text)),
             _ => cell(iso_date(array, index).as_deref().map_or(Node::Null, Node::Date)),
         }
     }
@@ -157,12 +150,28 @@ fn value<T: ArrowPrimitiveType>(array: &dyn Array, index: usize) -> T::Native {
     array.as_primitive::<T>().value(index)
 }
 
+/// In ISO 8601, such as `PT90S`.
+fn duration(array: &dyn Array, index: usize) -> Option<String> {
+    let length = match array.data_type() {
+        DataType::Duration(TimeUnit::Second) => array.as_primitive::<DurationSecondType>().value_as_duration(index),
+        DataType::Duration(TimeUnit::Millisecond) => {
+            array.as_primitive::<DurationMillisecondType>().value_as_duration(index)
+        }
+        DataType::Duration(TimeUnit::Microsecond) => {
+            array.as_primitive::<DurationMicrosecondType>().value_as_duration(index)
+        }
+        _ => array.as_primitive::<DurationNanosecondType>().value_as_duration(index),
+    };
+    length.map(|length| length.to_string())
+}
+
 /// A moment with a time zone is given in UTC.
 fn iso_date(array: &dyn Array, index: usize) -> Option<String> {
     downcast_temporal_array!(
         array => match array.data_type() {
             DataType::Date32 | DataType::Date64 => array.value_as_date(index).map(|date| date.to_string()),
             DataType::Time32(_) | DataType::Time64(_) => array.value_as_time(index).map(|time| time.to_string()),
+            DataType::Timestamp(_, Some(_)) => array.value_as_datetime(index).map(|moment| format!("{moment}+00:00")),
             _ => array.value_as_datetime(index).map(|moment| moment.to_string()),
         },
         _ => None

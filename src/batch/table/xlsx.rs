@@ -2,14 +2,16 @@
 
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::{RowFeed, probe};
+use super::header::probe;
+use super::rows::RowFeed;
 use crate::batch::error::{quoted, quoted_list};
-use crate::batch::feed::{Place, SAMPLE_RECORDS};
-use crate::batch::request::ColumnChoice;
+use crate::batch::feed::Place;
+use crate::batch::parameters::ColumnChoice;
 use crate::batch::tape::Node;
 use crate::batch::{Error, Limits};
 
@@ -18,11 +20,20 @@ const GREATEST_EXPANSION: u64 = 1032;
 
 type Workbook = Xlsx<Cursor<Bytes>>;
 
+/// What is known of a workbook's sheets, even if it is then refused.
+#[derive(Default)]
+pub(super) struct Sheets {
+    pub all: OnceLock<Vec<String>>,
+    pub chosen: OnceLock<String>,
+}
+
 /// Returns the name of the sheet that it read.
-pub(super) fn parse(file: Bytes, choice: &ColumnChoice, rows: &mut RowFeed) -> Result<String, Error> {
+pub(super) fn parse(file: Bytes, choice: &ColumnChoice, sheets: &Sheets, rows: &mut RowFeed) -> Result<String, Error> {
     check_expansion(&file, rows.limits)?;
     let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
+    sheets.all.get_or_init(|| workbook.sheet_names());
     let sheet = choose_sheet(&mut workbook, choice, rows.limits)?;
+    sheets.chosen.get_or_init(|| sheet.clone());
     read_sheet(&mut workbook, &sheet, usize::MAX, rows)?;
     Ok(sheet)
 }
@@ -39,14 +50,18 @@ fn unreadable(cause: impl Display) -> Error {
 fn check_expansion(file: &[u8], limits: &Limits) -> Result<(), Error> {
     let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
     limits.check_body(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
-    if file.len() as u64 * GREATEST_EXPANSION <= limits.body_bytes {
-        return Ok(());
-    }
+    let may_be_too_large = file.len() as u64 * GREATEST_EXPANSION > limits.body_bytes;
     let mut bytes = 0;
     for index in 0..archive.len() {
+        let is_held = !archive.by_index_raw(index).map_err(unreadable)?.name_raw().starts_with(b"xl/worksheets/");
+        if !is_held && !may_be_too_large {
+            continue;
+        }
         let mut entry = archive.by_index(index).map_err(unreadable)?.take(limits.body_bytes - bytes + 1);
-        bytes += io::copy(&mut entry, &mut io::sink()).map_err(unreadable)?;
+        let length = io::copy(&mut entry, &mut io::sink()).map_err(unreadable)?;
+        bytes += length;
         limits.check_body(bytes)?;
+        limits.memory.take(if is_held { length } else { 0 })?;
     }
     Ok(())
 }
@@ -67,7 +82,8 @@ fn choose_sheet(workbook: &mut Workbook, choice: &ColumnChoice, limits: &Limits)
         return Ok(only.clone());
     }
     let likeness = |name: &String| {
-        probe(choice, limits, |rows| read_sheet(workbook, name, SAMPLE_RECORDS, rows)).map(|header| header.likeness)
+        probe(choice, limits, |rows| read_sheet(workbook, name, choice.rows_to_probe(), rows))
+            .map(|header| header.likeness)
     };
     let sheets: Vec<_> = shown.iter().zip(shown.iter().map(likeness)).collect();
     let with_texts = sheets.iter().filter(|(_, likeness)| likeness.is_some_and(|likeness| likeness.has_content));

@@ -70,15 +70,14 @@ fn a_faulty_document_is_named_with_its_field() {
     for (field, value, words) in [
         ("id", json!("t-2"), "duplicate `id`"),
         ("id", json!({"id": 1}), "`id` must be"),
-        ("scores", json!(null), "`scores` is missing"),
+        ("scores", json!("oops"), "`scores`: it is \"oops\""),
         ("scores", json!([0.5, null]), "`scores`: score 2 is null"),
         ("scores", json!([1.0]), "`scores` has length 1"),
         ("scores", json!([0.2, 0.3, 0.5]), "`scores` has length 3"),
-        ("scores", json!({"categories": []}), "no scores"),
-        ("scores", json!({"biling": 1}), "\"biling\", which is not one of the classes"),
+        ("scores", json!({"biling": 1, "outage": 0}), "\"biling\", which is not one of the classes"),
         ("scores", json!({"labels": ["billing"], "scores": [0.5, 0.5]}), "1 labels and 2 scores"),
         ("known_label", json!("other"), "`known_label` names \"other\""),
-        ("predicted", json!(["billing"]), "`predicted` must be one label"),
+        ("known_label", json!(["billing"]), "`known_label` must be one label"),
         ("text", json!({}), "`text` must be a string"),
         ("vector", json!([1, 2]), "`vector` of 2 numbers"),
         ("features", json!({"a": 1}), "both `text` and `features`"),
@@ -92,6 +91,7 @@ fn a_faulty_document_is_named_with_its_field() {
 fn the_first_few_faulty_documents_are_listed() {
     let error = read_json(&scored(&tickets(50, 1), |_| json!([null, 1]))).unwrap_err();
     assert!(error.detail.contains("\"t-0\"") && error.detail.contains("\"t-4\"") && !error.detail.contains("\"t-5\""));
+    assert!(error.detail.contains("50 documents have this fault"), "{error}");
 }
 
 #[test]

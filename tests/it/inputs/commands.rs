@@ -9,16 +9,16 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use super::*;
 
-struct Folder(tempfile::TempDir);
+pub(super) struct Folder(tempfile::TempDir);
 
-struct Ran {
-    code: i32,
-    out: String,
-    errors: String,
+pub(super) struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub errors: String,
 }
 
 impl Folder {
-    fn with(name: &str, content: impl AsRef<[u8]>) -> Self {
+    pub fn with(name: &str, content: impl AsRef<[u8]>) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write(name, content);
         folder
@@ -32,7 +32,7 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
-    fn run(&self, arguments: &str, input: &[u8]) -> Ran {
+    pub fn run(&self, arguments: &str, input: &[u8]) -> Ran {
         let mut command = crate::defaults::relabel();
         command.args(arguments.split(' ')).current_dir(self.0.path());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

@@ -134,3 +134,27 @@ fn a_string_that_fills_too_many_cells_is_found_out_before_they_are_kept() {
         &[],
     );
 }
+
+#[test]
+fn a_parquet_page_is_judged_before_it_is_inflated() {
+    let columns = [("text", "x".repeat(20 << 20)), ("predicted", "a".into())];
+    let columns =
+        columns.map(|(name, value)| (name, Arc::new(StringArray::from(vec![value])) as arrow_array::ArrayRef));
+    let batch = arrow_array::RecordBatch::try_from_iter(columns).unwrap();
+    let zstd = parquet::basic::Compression::ZSTD(Default::default());
+    let properties = parquet::file::properties::WriterProperties::builder().set_compression(zstd).build();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    let mut file = writer.into_inner().unwrap();
+    // Were the page inflated, this damage would be the refusal.
+    let frame = file.windows(4).position(|bytes| bytes == [0x28, 0xb5, 0x2f, 0xfd]).unwrap();
+    file[frame] = 0;
+    let read = |limits| batch::read(&file[..], Format::Parquet, Compression::None, Request::default(), &limits);
+    assert_refused(read(Limits::default()), "document_too_large", &["limits.document_bytes"]);
+    let memory = batch::Meter::new(|bytes| bytes < 20 << 20);
+    assert_refused(
+        read(Limits { document_bytes: 30 << 20, memory, ..Limits::default() }),
+        "body_too_large",
+        &["memory"],
+    );
+}

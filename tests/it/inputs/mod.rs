@@ -1,7 +1,10 @@
 //! The reader behind both the service and the command line: what it takes, what it refuses, and what it writes.
 
+mod answers;
 mod batches;
+mod columns;
 mod commands;
+mod kinds;
 mod limits;
 mod properties;
 mod requests;
@@ -149,7 +152,7 @@ fn assert_close(found: impl IntoIterator<Item = f32>, expected: impl IntoIterato
 }
 
 fn probabilities(batch: &Batch) -> Vec<f32> {
-    batch.documents.black_boxes[0].probabilities.iter().copied().collect()
+    batch.documents.black_boxes[0].clone().into_scores().probabilities.iter().copied().collect()
 }
 
 /// The same classes, texts, probabilities and original labels.

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 use super::score_forms::{BARE, NAMED};
 use super::*;
 
-fn config(cases: u32) -> Config {
+pub(super) fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
@@ -77,12 +77,31 @@ proptest! {
 /// Values made of the words that the reader looks for.
 fn likely_value() -> impl Strategy<Value = Value> {
     let word = prop::sample::select(
-        &["a", "b", "", "label", "score", "labels", "scores", "cats", "compound", "neu", "[1]", "5%"][..],
+        &[
+            "a",
+            "b",
+            "",
+            "label",
+            "score",
+            "labels",
+            "scores",
+            "cats",
+            "compound",
+            "neu",
+            "[1]",
+            "5%",
+            "token",
+            "top_logprobs",
+            "logprob",
+            "intent",
+            "a, b",
+            "N/A",
+        ][..],
     );
     let number = prop::sample::select(&[0.0, 0.5, 1.0, -1.0, 50.0, -9999.0, 1e29, -1e300, 1e-40][..]);
     let leaf =
         prop_oneof![1 => Just(Value::Null), 2 => word.clone().prop_map(Value::from), 5 => number.prop_map(Value::from)];
-    leaf.prop_recursive(2, 8, 3, move |inner| {
+    leaf.prop_recursive(3, 12, 3, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
             prop::collection::vec((word.clone(), inner), 0..3).prop_map(Value::from_iter),
@@ -121,7 +140,7 @@ proptest! {
 
     #[test]
     fn any_scores_are_refused_or_become_probabilities(
-        documents in prop::collection::vec((prop::sample::select(&["scores", "sources", "confidence"][..]), likely_value(), prop::sample::select(&["", "a", "b"][..])), 1..3),
+        documents in prop::collection::vec((prop::sample::select(&["scores", "sources", "confidence", "prediction"][..]), likely_value(), prop::sample::select(&["", "a", "b"][..])), 1..3),
         classes in prop::option::of(prop::sample::select(&["a", "a,b", "a,b,label"][..])),
         kind in prop::option::of(prop::sample::select(&["probability", "log_probability", "logit", "polarity", "independent"][..])),
     ) {

@@ -130,7 +130,7 @@ fn later_documents_are_read_as_the_job_s_were() {
     assert_close(documents.black_boxes[0].probabilities.iter().copied(), [0.26894, 0.73106]);
     for (document, words) in [
         (json!({"text": "refund"}), "`scores` is missing"),
-        (json!({"text": "refund", "predicted": "legal"}), "not one of the classes"),
+        (json!({"text": "refund", "scores": {"legal": 1, "outage": 2}}), "not one of the classes"),
         (json!({"text": "refund", "sources": {"a": [0, 1]}}), "not `sources`"),
         (json!({"features": {"refund": 1}, "scores": [0, 1]}), "the job's documents have `text`"),
     ] {

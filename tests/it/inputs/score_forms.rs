@@ -213,8 +213,11 @@ fn each_source_has_its_own_form_and_kind() {
     let batch = one(&["a", "b"], json!({"sources": sources}), json!({})).unwrap();
     let boxes = &batch.documents.black_boxes;
     let found: Vec<_> = boxes.iter().map(|black_box| (black_box.name.as_str(), black_box.labels_only)).collect();
-    assert_eq!(found, [("margin", false), ("vendor", false), ("z", true)]);
-    assert_close(boxes.iter().map(|black_box| black_box.probabilities[[0, 1]]), [0.98201, 0.1, 1.0]);
+    assert_eq!(found, [("margin", false), ("vendor", true), ("z", true)]);
+    assert_close(
+        boxes.iter().map(|black_box| black_box.clone().into_scores().probabilities[[0, 1]]),
+        [0.98201, 0.1, 1.0],
+    );
     assert_eq!(batch.documents.original_labels, [Some(1)]);
 }
 

@@ -125,7 +125,7 @@ fn a_row_that_has_slipped_is_refused_and_not_misread() {
         ("predicted,text\na,fine\nTotal\n", "invalid_document", "complete the row"),
         ("predicted,text\na,fine\nb,\"cut off\na,here", "malformed_table", "never closed"),
         ("predicted,text\na,fine\nb,\"5 inch\na,lost\nb,a \"good\" one\n", "malformed_table", "never closed"),
-        ("text,p_a,p_b\nx,0.1,0.9\ny,,0.9\n", "invalid_document", "the score of \"a\""),
+        ("text,p_a,p_b\nx,0.1,0.9\ny,,0.9\n", "invalid_document", "the column \"p_a\""),
     ] {
         assert_refused(read(file, Format::Csv, &[]), code, &["row 3", words]);
     }

@@ -6,9 +6,10 @@ mod xlsx;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::header::key;
-use super::{Origin, Table, cells_of};
+use super::kept::{Origin, Table};
+use super::rows::cells_of;
 use crate::adapt::Results;
+use crate::batch::layout::column_names::key;
 use crate::batch::rows::{from_millionths, id_text, millionths, write_csv_text};
 use crate::batch::tape::Node;
 use crate::batch::{Format, ResultFormat, RowWriter};
