@@ -1,6 +1,6 @@
 //! Temperature scaling: the one factor on a model's logits that makes its mean confidence what is expected of it.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 
 use super::softmax::{highest, softmax_rows};
 
@@ -11,9 +11,13 @@ const LEAST_SKILL: f32 = 0.1;
 /// The natural logarithms of the smallest and largest scale that are tried, in units of the logits' spread.
 const SEARCHED: (f32, f32) = (-3.0, 6.0);
 const BISECTIONS: usize = 10;
+/// One factor needs no more logits than the first number, or rows than the second, whichever is more.
+const ENOUGH: (usize, usize) = (20_000, 400);
 
 /// The scale at which the best class of `softmax(scale · logits)` has a mean probability of `accuracy`.
 pub(super) fn scale_for_accuracy(logits: ArrayView2<f32>, accuracy: f32) -> f32 {
+    let stride = (logits.nrows() / (ENOUGH.0 / logits.ncols()).max(ENOUGH.1)).max(1);
+    let logits = logits.slice(s![..;stride, ..]);
     let chance = (logits.ncols() as f32).recip();
     let accuracy = accuracy.max(chance + LEAST_SKILL * (1.0 - chance)).min(HIGHEST_ACCURACY);
     let variance = logits.rows().into_iter().map(|row| row.var(0.0)).sum::<f32>() / logits.nrows() as f32;

@@ -15,6 +15,9 @@ async fn blobs_come_back_whole_and_by_range_until_they_are_removed() {
     assert!(blobs.get("1", "large").await.unwrap() == pieces.concat());
     assert_eq!(blobs.get_range("1", "large", 2..5).await.unwrap(), "ad\x07");
     assert_eq!(blobs.get_range("1", "large", 2..2).await.unwrap(), "");
+    for (past_the_end, rest) in [(2..9, "ad"), (4..9, ""), (7..9, "")] {
+        assert_eq!(blobs.get_range("1", "small", past_the_end).await.unwrap(), rest);
+    }
 
     blobs.remove("1", |name| name == "large").await.unwrap();
     assert!(blobs.get("1", "large").await.unwrap_err().is_missing());
