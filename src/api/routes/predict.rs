@@ -12,9 +12,10 @@ use crate::api::State;
 use crate::api::access::Tenant;
 use crate::api::body::JsonBytes;
 use crate::api::extract::{JobPath, Path, Query};
+use crate::api::intake::with_fields;
 use crate::api::problem::Problem;
 use crate::api::request_schema::PredictRequest;
-use crate::api::upload::{Upload, with_fields};
+use crate::api::upload::Upload;
 use crate::batch::{self, Limits, Request, ResultRow};
 
 /// Documents times classes. Unlike a job's results, the answer is held in memory whole.
