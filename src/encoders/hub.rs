@@ -1,4 +1,6 @@
 //! Fetching a model from a Hugging Face hub. Its folder appears only when every file is whole and checked.
+//!
+//! The `hf-hub` crate checks no plain download against its hash, ignores `HF_HUB_OFFLINE`, and brings in Xet's client.
 
 use std::error::Error as _;
 use std::fmt;
@@ -9,6 +11,7 @@ use std::time::Duration;
 
 use reqwest::header::{ETAG, LOCATION};
 use reqwest::{Client, Response, StatusCode, redirect};
+use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -166,19 +169,19 @@ impl Repository {
             _ => {}
         }
         let draft_path = to.with_added_extension("partial");
-        let (mut draft, mut hash) = (File::create(&draft_path)?, Sha256::new());
+        let mut draft = File::create(&draft_path)?;
         // The weights come last, and are nearly all of the download.
         let (length, mut received) = (response.content_length().filter(|_| file == ModelFile::Weights), 0);
         while let Some(chunk) = response.chunk().await? {
             draft.write_all(&chunk)?;
-            hash.update(&chunk);
             received += chunk.len();
             progress.step(STEP, length.map_or(0.0, |length| received as f32 / length as f32));
         }
-        if stated_hash.is_some_and(|stated| stated != hexadecimal(hash)) {
-            return Err(Error::Hub(format!("{path} does not have the SHA-256 hash that the hub states for it")));
+        let bytes = fs::read(&draft_path)?;
+        if stated_hash.is_some_and(|stated| !has_hash(&bytes, &stated)) {
+            return Err(Error::Hub(format!("{path} does not have the hash that the hub states for it")));
         }
-        if !file.is_well_formed(&fs::read(&draft_path)?) {
+        if !file.is_well_formed(&bytes) {
             return Err(Error::Hub(format!("the answer for {path} is no such file; it may be a proxy's page")));
         }
         draft.sync_all()?;
@@ -204,7 +207,7 @@ impl Repository {
             let header = |name: &str| response.headers().get(name)?.to_str().ok();
             let is_redirect = response.status().is_redirection();
             let tag = header("x-linked-etag").or_else(|| header(ETAG.as_str()).filter(|_| is_hub && !is_redirect));
-            stated_hash = stated_hash.or_else(|| tag.and_then(sha256_in));
+            stated_hash = stated_hash.or_else(|| tag.and_then(hash_in));
             match header(LOCATION.as_str()).filter(|_| is_redirect).and_then(|location| url.join(location).ok()) {
                 Some(next) => url = next,
                 None => return Ok((response, stated_hash)),
@@ -223,12 +226,25 @@ pub(super) fn read_if_present(path: &Path) -> io::Result<Vec<u8>> {
     if path.try_exists()? { fs::read(path) } else { Ok(Vec::new()) }
 }
 
-/// A small file's tag is its Git hash, which is shorter.
-fn sha256_in(tag: &str) -> Option<String> {
+const SHA1_DIGITS: usize = 40;
+const SHA256_DIGITS: usize = 64;
+
+fn hash_in(tag: &str) -> Option<String> {
     let hash = tag.trim_start_matches("W/").trim_matches('"');
-    (hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_ascii_lowercase())
+    let is_hash =
+        [SHA1_DIGITS, SHA256_DIGITS].contains(&hash.len()) && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash.then(|| hash.to_ascii_lowercase())
 }
 
-fn hexadecimal(hash: Sha256) -> String {
+/// The hub states a large file's SHA-256 and a small one's Git hash. A mirror may state a plain SHA-1.
+fn has_hash(bytes: &[u8], stated: &str) -> bool {
+    if stated.len() == SHA256_DIGITS {
+        return hexadecimal(Sha256::new_with_prefix(bytes)) == stated;
+    }
+    let prefixes = [&format!("blob {}\0", bytes.len()), ""];
+    prefixes.iter().any(|prefix| hexadecimal(Sha1::new_with_prefix(prefix).chain_update(bytes)) == stated)
+}
+
+fn hexadecimal(hash: impl Digest) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

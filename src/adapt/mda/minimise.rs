@@ -1,6 +1,7 @@
 //! Limited-memory BFGS, which a cancel can stop and which starts wherever the last fit ended.
 //!
-//! `argmin` has no back end for our version of `ndarray`, so using it would mean writing ten arithmetic traits for it.
+//! `argmin` gives the value the same precision as the point, and a sum over many documents needs `f64` where the point
+//! is `f32`. Nor has it a back end for our version of `ndarray`.
 
 use std::collections::VecDeque;
 

@@ -11,6 +11,7 @@ use relabel::encoders::{Encoders, Error, Home};
 use relabel::features::encoder::ModelFile;
 use relabel::progress::{Progress, Unwatched};
 use relabel::settings::Settings;
+use sha1::Sha1;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
@@ -21,6 +22,7 @@ enum Mood {
     Honest,
     CutsWeightsShort,
     FlipsAWeight,
+    ChangesASmallFile,
     SendsLoginPage,
     HasAnotherArchitecture,
     Refuses,
@@ -76,14 +78,19 @@ fn listen(state: Arc<Mutex<(Mood, Vec<String>)>>, storage: Option<String>) -> St
             let (mut status, mut body) =
                 std::fs::read(model.path().join(path)).map_or((404, vec![]), |body| (200, body));
             let (is_weights, mut missing, mut headers) = (path == "model.safetensors", 0, String::new());
+            if path == "modules.json" {
+                let as_git_has_it = [format!("blob {}\0", body.len()).as_bytes(), &body].concat();
+                headers = format!("ETag: \"{}\"\r\n", hexadecimal(&Sha1::digest(as_git_has_it)));
+            }
             match (state.0, &storage) {
                 (_, Some(storage)) if is_weights => {
-                    let hash: String = Sha256::digest(&body).iter().map(|byte| format!("{byte:02x}")).collect();
+                    let hash = hexadecimal(&Sha256::digest(&body));
                     headers = format!("Location: {storage}{target}\r\nX-Linked-Etag: \"{hash}\"\r\n");
                     (status, body) = (302, vec![]);
                 }
                 (Mood::CutsWeightsShort, _) if is_weights => missing = body.split_off(1000).len(),
                 (Mood::FlipsAWeight, _) if is_weights => *body.last_mut().unwrap() ^= 1,
+                (Mood::ChangesASmallFile, _) if path == "modules.json" => body = b"[]".to_vec(),
                 (Mood::SendsLoginPage, _) => body = b"<html>".to_vec(),
                 (Mood::HasAnotherArchitecture, _) if path == "config.json" => {
                     body = br#"{"model_type": "t5"}"#.to_vec()
@@ -101,6 +108,10 @@ fn listen(state: Arc<Mutex<(Mood, Vec<String>)>>, storage: Option<String>) -> St
         }
     });
     url
+}
+
+fn hexadecimal(hash: &[u8]) -> String {
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn printed(command: &mut Command) -> String {
@@ -180,7 +191,8 @@ fn a_failed_download_says_why_and_leaves_nothing_that_spoils_the_next() {
     for (mood, named) in [
         (Mood::Refuses, "403"),
         (Mood::CutsWeightsShort, "encoders.models.minilm.folder"),
-        (Mood::FlipsAWeight, "SHA-256"),
+        (Mood::FlipsAWeight, "model.safetensors does not have the hash"),
+        (Mood::ChangesASmallFile, "modules.json does not have the hash"),
         (Mood::SendsLoginPage, "config.json"),
     ] {
         let hub = Hub::start(mood);
