@@ -12,6 +12,7 @@ x-relabel: &relabel
   build: ..
   environment:
     RELABEL_DATABASE__URL: postgres://relabel:${POSTGRES_PASSWORD:?put it in config/.env}@postgres/relabel
+    RELABEL_STORAGE__URL: ${RELABEL_STORAGE__URL:-file:///data/blobs}
   env_file:
     - path: .env
       required: false

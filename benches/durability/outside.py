@@ -60,6 +60,7 @@ def private_roots(servers: Servers, short: bool) -> str:
     """`SSL_CERT_FILE` stands for the system's store of certificates."""
     with Postgres(tls=True) as postgres:
         settings = {DATABASE_URL: f"{postgres.new_database()}?sslmode=verify-full"}
+        settings["RELABEL_STORAGE__URL"] = (postgres.folder / "files").as_uri()
         with service.serve(**settings, SSL_CERT_FILE=str(postgres.folder / "root.crt")) as api:
             api.run_job(make_batch(100))
         try:

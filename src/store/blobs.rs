@@ -78,6 +78,14 @@ impl Blobs {
                     blobs.marker()
                 )));
             }
+            // Each machine would take its own folder for the storage, and find the others' jobs without files.
+            Err(error) if error.is_missing() && settings.database.url.is_some() && settings.storage.url.is_none() => {
+                return Err(Error::Unusable(
+                    "with database.url, also set storage.url to a place that all processes share: s3://bucket/prefix, \
+                     or file:///folder"
+                        .into(),
+                ));
+            }
             Err(error) if error.is_missing() => drop(blobs.objects.put(&blobs.marker(), MARKER_CONTENT.into()).await?),
             result => result?,
         }

@@ -44,3 +44,18 @@ async fn a_storage_without_the_databases_jobs_is_refused() {
     let error = Blobs::open(&BackEnd::local().settings, &database).await.err().unwrap();
     assert!(error.to_string().contains("same storage.url"), "{error}");
 }
+
+#[tokio::test]
+async fn a_new_shared_database_needs_a_storage_that_is_named() {
+    let (database, _back_end) = open().await;
+    let mut machine = BackEnd::local();
+    let mut shared = machine.settings.clone();
+    shared.database.url = Some("postgres://unused".into());
+    let error = Blobs::open(&shared, &database).await.err().unwrap();
+    assert!(error.to_string().contains("also set storage.url"), "{error}");
+
+    // An installation that already keeps its files in the data folder goes on doing so.
+    machine.settings.storage.url = Some(url::Url::from_file_path(machine.folder.path().join("blobs")).unwrap().into());
+    Blobs::open(&machine.settings, &database).await.unwrap();
+    Blobs::open(&shared, &database).await.unwrap();
+}
