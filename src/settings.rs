@@ -359,6 +359,12 @@ mod tests {
     }
 
     #[test]
+    fn a_tenants_quota_is_found_under_any_name_that_a_tenant_can_have() {
+        let storage = load("[storage]\ntenant_quotas = { 'Ann@acme.test' = '2 KiB' }", &[], &[]).unwrap().storage;
+        assert_eq!([storage.quota_of("Ann@acme.test"), storage.quota_of("other")], [2048, 100 << 30]);
+    }
+
+    #[test]
     fn hugging_faces_variables_hold_unless_a_setting_says_otherwise() {
         let variables = [("HF_ENDPOINT", "https://hub.test"), ("HF_TOKEN", "secret"), ("HF_HUB_OFFLINE", "YES")];
         let hub = |file| {

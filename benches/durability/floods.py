@@ -157,28 +157,32 @@ def watch(tenant: Tenant, job: str, deployment: Deployment, seconds: float) -> t
         return sorted(times)[len(times) * 99 // 100], delay.result()
 
 
+def every_kind_of_work(senders: Sequence[Tenant]) -> list[Callable[[], int]]:
+    batch = make_batch(30_000) | {"method": "tpa"}
+    upload, later = lines_of(batch), json.dumps(make_batch(20_000)).encode()
+    packed, too_large = gzip.compress(upload, 1), gzip.compress(upload + b"\n", 1) * 30
+
+    def of(tenant: Tenant) -> list[Callable[[], int]]:
+        job = tenant.run(batch)
+        return [
+            lambda: tenant.send("/v1/jobs", upload, JSON_LINES, Idempotency_Key=str(time.monotonic())),
+            lambda: tenant.send("/v1/jobs?validate_only=true", in_pieces(upload), JSON_LINES),
+            lambda: tenant.send("/v1/jobs?validate_only=true", packed, JSON_LINES, Content_Encoding="gzip"),
+            lambda: tenant.send("/v1/jobs?validate_only=true", too_large, JSON_LINES, Content_Encoding="gzip"),
+            lambda: tenant.send(f"{job}/rerun", b'{"answers": []}'),
+            lambda: tenant.send(f"{job}/predict", later),
+            lambda: tenant.send(f"{job}/results", None, Accept=JSON_LINES),
+        ]
+
+    return [request for tenant in senders for request in of(tenant)] * 4
+
+
 def memory(servers: Servers, short: bool) -> str:
     """Every kind of work at once, under a small `jobs.memory`. The peak is the kernel's own count."""
     setting = 256 * MEBIBYTE
     settings = {"RELABEL_JOBS__MEMORY": str(setting), "RELABEL_JOBS__ADMISSION_TIMEOUT": "3s"}
     with Deployment(["all"], settings | {"RELABEL_JOBS__MAX_QUEUED_PER_TENANT": "4"}) as deployment:
-        batch = make_batch(30_000) | {"method": "tpa"}
-        upload, later = lines_of(batch), json.dumps(make_batch(20_000)).encode()
-        packed, too_large = gzip.compress(upload, 1), gzip.compress(upload + b"\n", 1) * 30
-
-        def all_kinds(tenant: Tenant) -> list[Callable[[], int]]:
-            job = tenant.run(batch)
-            return [
-                lambda: tenant.send("/v1/jobs", upload, JSON_LINES, Idempotency_Key=str(time.monotonic())),
-                lambda: tenant.send("/v1/jobs?validate_only=true", in_pieces(upload), JSON_LINES),
-                lambda: tenant.send("/v1/jobs?validate_only=true", packed, JSON_LINES, Content_Encoding="gzip"),
-                lambda: tenant.send("/v1/jobs?validate_only=true", too_large, JSON_LINES, Content_Encoding="gzip"),
-                lambda: tenant.send(f"{job}/rerun", b'{"answers": []}'),
-                lambda: tenant.send(f"{job}/predict", later),
-                lambda: tenant.send(f"{job}/results", None, Accept=JSON_LINES),
-            ]
-
-        requests = [request for name in "ab" for request in all_kinds(Tenant.of(deployment, name))] * 4
+        requests = every_kind_of_work([Tenant.of(deployment, name) for name in "ab"])
         with flooding(requests) as statuses:
             time.sleep(5 if short else 40)
         peak = deployment.api.megabytes() * 1e6

@@ -149,8 +149,9 @@ DRILLS: dict[str, Callable[[Servers, bool], str]] = {
         strict_postgres,
         private_roots,
         plain_s3,
+        tenants,
+        memory,
     ]
-    + [tenants, memory]
 }
 
 

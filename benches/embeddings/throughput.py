@@ -38,7 +38,7 @@ def timed(work: Callable[[], object], clock: Callable[[], float] = time.perf_cou
 
 def many(texts: list[str], peer: Callable[[list[str]], object], clock: Callable[[], float]) -> tuple[float, float]:
     """Seconds a text: ours, and theirs."""
-    sides = [partial(encode, texts), partial(encode, []), partial(peer, texts)]
+    sides: list[Callable[[], object]] = [partial(encode, texts), partial(encode, []), partial(peer, texts)]
     runs = [[timed(side, clock) for side in sides] for _ in range(RUNS)]
     ours, loading, theirs = (median(seconds) / len(texts) for seconds in zip(*runs, strict=True))
     return ours - loading, theirs

@@ -102,13 +102,21 @@ fn each_release() -> Vec<PathBuf> {
     releases
 }
 
-/// On a copy of the release's data: on PostgreSQL if there is a server for the tests, or else on SQLite.
-async fn start_on(release: &Path) -> TestServer {
-    let BackEnd { settings: Settings { database, .. }, folder } = BackEnd::new().await;
-    copy(&release.join("data"), folder.path());
-    if let Some(url) = &database.url {
-        migration::move_to_postgres(folder.path(), url).await;
+/// A copy of the release's data: on PostgreSQL if there is a server for the tests, or else on SQLite.
+async fn store_of(release: &Path) -> BackEnd {
+    let store = BackEnd::new().await;
+    copy(&release.join("data"), store.folder.path());
+    if let Some(url) = &store.settings.database.url {
+        migration::move_to_postgres(store.folder.path(), url).await;
     }
+    store
+}
+
+async fn start_on(release: &Path) -> TestServer {
+    serve(store_of(release).await).await
+}
+
+async fn serve(BackEnd { settings: Settings { database, .. }, folder }: BackEnd) -> TestServer {
     TestServer::start_with(|settings| {
         copy(folder.path(), &settings.server.data_dir);
         settings.database = database;
