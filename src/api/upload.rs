@@ -5,8 +5,8 @@ use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 
 use super::extract::header;
-pub use super::intake::Upload;
-use super::intake::{parse, with_fields};
+use super::intake::parse;
+pub use super::intake::{Upload, with_fields};
 use super::problem::Problem;
 use super::{Service, body, multipart};
 use crate::batch::{Compression, Format, Request, Submission};
