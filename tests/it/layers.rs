@@ -21,7 +21,7 @@ struct Imports {
 impl Imports {
     fn of(module: &[String], source: &str) -> Self {
         let mut imports = Self { module: module.to_vec(), ..Self::default() };
-        imports.visit_file(&syn::parse_file(source).unwrap());
+        imports.visit_file(&syn::parse_file(source).unwrap_or_else(|error| panic!("{}: {error}", module.join("/"))));
         imports
     }
 

@@ -104,7 +104,7 @@ impl Traced {
     fn page_bytes(&self) -> Option<u64> {
         const NEXT_FIELD_IS_I32: u8 = 0x15;
         let header = self.file.get(self.last_read.load(Ordering::Relaxed) as usize..)?;
-        let [NEXT_FIELD_IS_I32, ..0x80, NEXT_FIELD_IS_I32, digits @ ..] = header else { return None };
+        let [NEXT_FIELD_IS_I32, 0..0x80, NEXT_FIELD_IS_I32, digits @ ..] = header else { return None };
         let length = digits.iter().take(5).position(|digit| digit & 0x80 == 0)? + 1;
         Some(digits[..length].iter().rev().fold(0, |zigzag, digit| zigzag << 7 | u64::from(digit & 0x7f)) >> 1)
     }
