@@ -1,11 +1,12 @@
 //! From a [`Batch`] to an [`Outcome`]: the methods, and what is done before and after each of them.
 
+mod answers;
+pub mod audit;
 mod auto;
 mod batch;
 mod correct;
 mod document_id;
 mod fitted;
-mod gain_interval;
 mod interpretation;
 mod mda;
 mod memory;
@@ -14,26 +15,28 @@ mod options;
 mod predictions;
 mod report;
 mod results;
+mod revision;
 mod rules;
 mod run;
 mod sample;
 mod softmax;
 mod source;
-pub mod spot_check;
 mod temperature;
 mod tpa;
 mod vector_math;
 mod word_weights;
 
+pub use answers::{Answer, Answers, Evidence, Purpose, Question};
+pub use audit::gain_interval;
 pub use batch::{Batch, BlackBox, Documents, Embeddings, EncoderStamp, SourceDocuments};
 pub use document_id::DocumentId;
-pub use gain_interval::gain_interval;
 pub use interpretation::{Interpretation, LoneScore, NonAnswer, ScoreScale};
 pub use memory::{estimated_memory, memory_for_vectors};
 pub use model::{Expected, Model, Record, Stored, Unreadable};
 pub use options::{FeatureWeighting, FitOn, Method, Options, Regularizer, ScoreKind, StopWords};
 pub use report::{ClassReport, Report, ReviewEntry, Step, TermMass, Transition};
 pub use results::{Results, Summary};
+pub use revision::Revision;
 pub use run::{Outcome, run, run_with};
 pub use word_weights::WeightedWord;
 

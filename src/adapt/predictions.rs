@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::sample::{Sample, select_rows};
-use super::softmax::best_class;
+use super::softmax::best_class_or;
 use super::{BlackBox, Documents, Method, Results};
 
 pub(super) struct Predictions {
@@ -16,11 +16,7 @@ impl Predictions {
     /// Each row gets its most probable class; a tie goes to the original label.
     pub(super) fn most_probable(probabilities: Array2<f32>, sample: &Sample) -> Self {
         let rows = probabilities.as_slice().expect("standard layout").chunks_exact(probabilities.ncols());
-        let label = |(row, scores): (usize, &[f32])| {
-            let best = best_class(scores);
-            let original = sample.original_labels.get(row).copied();
-            original.filter(|&original| scores[original as usize] == scores[best as usize]).unwrap_or(best)
-        };
+        let label = |(row, scores): (usize, &[f32])| best_class_or(scores, sample.original_labels.get(row).copied());
         Self { labels: rows.enumerate().map(label).collect(), probabilities }
     }
 
@@ -67,6 +63,8 @@ impl Predictions {
             labels: rows.iter().map(|&row| self.labels[row]).collect(),
             original_labels: documents.original_labels.clone(),
             probabilities: select_rows(&self.probabilities, &rows),
+            confirmed: vec![false; rows.len()],
+            prior: None,
         }
     }
 }

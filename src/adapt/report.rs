@@ -118,9 +118,9 @@ pub(super) fn transitions(results: &Results) -> Vec<Transition> {
 }
 
 /// The least confident documents, leaving out those that a person has confirmed.
-pub(super) fn review(results: &Results, known_labels: &[Option<u32>]) -> Vec<ReviewEntry> {
+pub(super) fn review(results: &Results) -> Vec<ReviewEntry> {
     let length = ((results.len() as f64 * REVIEW_SHARE) as usize).clamp(REVIEW_LENGTHS.0, REVIEW_LENGTHS.1);
-    let unconfirmed = (0..results.len()).filter(|&row| known_labels[row].is_none());
+    let unconfirmed = (0..results.len()).filter(|&row| !results.confirmed[row]);
     // Non-negative floats sort as their bits do.
     let mut rows: Vec<_> = unconfirmed.map(|row| (results.confidence(row).to_bits(), row)).collect();
     if rows.len() > length {

@@ -4,6 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::softmax::best_class_or;
 use super::{Batch, EncoderStamp, ScoreKind};
 use crate::features::Strings;
 
@@ -19,6 +20,10 @@ pub struct Results {
     /// Documents by classes, in standard layout; rows sum to 1. Where a business rule holds a label in place,
     /// the row still shows what the method believes.
     pub probabilities: Array2<f32>,
+    /// A person gave the label, to this document or a copy of it.
+    pub confirmed: Vec<bool>,
+    /// In a revision 0 that known labels have corrected, the probabilities before they did.
+    pub prior: Option<Array2<f32>>,
 }
 
 impl Results {
@@ -45,6 +50,28 @@ impl Results {
 
     pub fn confidence(&self, row: usize) -> f32 {
         self.probabilities[[row, self.labels[row] as usize]]
+    }
+
+    /// Of a revision 0: the method's probabilities, before any answer.
+    pub(super) fn prior(&self) -> &Array2<f32> {
+        self.prior.as_ref().unwrap_or(&self.probabilities)
+    }
+
+    /// Gives each row its most probable class. A tie goes to the original label.
+    pub(super) fn believe(&mut self, classes: Vec<String>, probabilities: Array2<f32>) {
+        let rows = probabilities.as_slice().expect("standard layout").chunks_exact(classes.len());
+        self.labels = rows.zip(&self.original_labels).map(|(row, &original)| best_class_or(row, original)).collect();
+        (self.classes, self.probabilities) = (classes, probabilities);
+        self.confirmed.fill(false);
+    }
+
+    /// `labels` has an entry for each row.
+    pub(super) fn confirm(&mut self, labels: impl IntoIterator<Item = Option<u32>>) {
+        for (row, label) in labels.into_iter().enumerate().filter_map(|(row, label)| Some((row, label?))) {
+            (self.labels[row], self.confirmed[row]) = (label, true);
+            self.probabilities.row_mut(row).fill(0.0);
+            self.probabilities[[row, label as usize]] = 1.0;
+        }
     }
 
     /// The class that the label won against: the original label if it changed, or else the runner-up.
@@ -79,6 +106,19 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn of(results: &Results, batch: &Batch, encoder: Option<&EncoderStamp>) -> Self {
+        let read = Self {
+            changed: 0,
+            changed_share: 0.0,
+            mean_confidence: 0.0,
+            score_kind: batch.score_kind,
+            unanswered: batch.documents.unanswered() as u64,
+            guesses: batch.interpretation.guesses.clone(),
+            encoder: encoder.map(|stamp| stamp.name.clone()),
+        };
+        read.counting(results)
+    }
+
+    pub(super) fn counting(self, results: &Results) -> Self {
         let rows = 0..results.len();
         let changed = rows.clone().filter(|&row| results.changed(row)).count();
         let confidence: f64 = rows.map(|row| f64::from(results.confidence(row))).sum();
@@ -87,10 +127,7 @@ impl Summary {
             changed: changed as u64,
             changed_share: share(changed as f64),
             mean_confidence: share(confidence),
-            score_kind: batch.score_kind,
-            unanswered: batch.documents.unanswered() as u64,
-            guesses: batch.interpretation.guesses.clone(),
-            encoder: encoder.map(|stamp| stamp.name.clone()),
+            ..self
         }
     }
 }

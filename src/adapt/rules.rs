@@ -1,8 +1,6 @@
-//! What the user's word overrides after any method: confirmed labels and the business rules.
+//! The business rules, which come last and yield only to a confirmed label.
 
-use super::predictions::Predictions;
-use super::sample::Sample;
-use super::{Options, Step};
+use super::{Options, Results, Step};
 
 #[derive(Debug, Clone)]
 pub(super) struct Rules {
@@ -21,27 +19,18 @@ impl Rules {
     }
 
     /// Returns a step for each rule that is in force.
-    pub(super) fn enforce(&self, predictions: &mut Predictions, sample: &Sample) -> Vec<Step> {
-        let (mut confirmed, mut protected, mut unsure) = (0, 0, 0);
-        for (row, label) in predictions.labels.iter_mut().enumerate() {
-            if let Some(known) = sample.known_labels[row] {
-                *label = known;
-                predictions.probabilities.row_mut(row).fill(0.0);
-                predictions.probabilities[[row, known as usize]] = 1.0;
-                confirmed += 1;
-            } else if let Some(&original) =
-                sample.original_labels.get(row).filter(|&original| sample.answered[row] && original != label)
-            {
-                let confidence = f64::from(predictions.probabilities[[row, *label as usize]]);
-                if self.protected[original as usize] {
-                    (*label, protected) = (original, protected + 1);
-                } else if self.min_change_confidence.is_some_and(|least| confidence < least) {
-                    (*label, unsure) = (original, unsure + 1);
-                }
+    pub(super) fn enforce(&self, results: &mut Results) -> Vec<Step> {
+        let (mut protected, mut unsure) = (0, 0);
+        for row in 0..results.len() {
+            let is_open = !results.confirmed[row] && results.changed(row);
+            let Some(original) = results.original_label(row).filter(|_| is_open) else { continue };
+            if self.protected[original as usize] {
+                (results.labels[row], protected) = (original, protected + 1);
+            } else if self.min_change_confidence.is_some_and(|least| f64::from(results.confidence(row)) < least) {
+                (results.labels[row], unsure) = (original, unsure + 1);
             }
         }
         let steps = [
-            (confirmed > 0, "known_label", format!("Confirmed labels kept: {confirmed}.")),
             (self.protected.contains(&true), "protected_classes", format!("Moves out of them undone: {protected}.")),
             (
                 self.min_change_confidence.is_some(),

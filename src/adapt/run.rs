@@ -1,11 +1,16 @@
-//! A job from start to end: read the words, fit the method, enforce the rules, write the report.
+//! A job from start to end: read the words, fit the method, enforce the rules, write the report, and learn
+//! from the known labels.
+
+use std::sync::Arc;
 
 use super::correct::correct;
 use super::fitted::Fitted;
 use super::rules::Rules;
 use super::sample::{Sample, select_rows};
 use super::source::{self, Solution};
-use super::{Batch, Embeddings, Error, Expected, Model, Report, Results, Summary, mda, report};
+use super::{
+    Answers, Batch, Embeddings, Error, Evidence, Expected, Model, Report, Results, Revision, Summary, mda, report,
+};
 use crate::features::{Corpus, Tokenizer};
 use crate::progress::{Progress, phase};
 
@@ -43,20 +48,28 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
     } else {
         correct(batch, &sample, progress)?.into()
     };
-    let Fitted { mut predictions, ensemble, mut steps, warnings } = fitted;
+    let Fitted { predictions, ensemble, mut steps, warnings } = fitted;
     progress.checkpoint()?;
-    phase(progress, "reporting", 0.95, || {
+    let outcome = phase(progress, "reporting", 0.95, || {
         let rules = Rules::new(&batch.options, &batch.classes);
-        steps.extend(rules.enforce(&mut predictions, &sample));
-        let results = predictions.into_results(&sample.positions, documents, &batch.classes);
+        let mut results = predictions.into_results(&sample.positions, documents, &batch.classes);
+        steps.extend(rules.enforce(&mut results));
         drop(sample);
-        let model = Model { expected: Expected::of(batch), tokenizer, encoder, source_classifier, ensemble, rules };
-        Ok(Outcome {
+        let model = Model {
+            expected: Expected::of(batch),
+            tokenizer,
+            encoder,
+            source_classifier,
+            ensemble,
+            corrections: None,
+            rules,
+        };
+        Outcome {
             report: Report {
                 classes: report::class_reports(&results, &model.word_weights()),
                 transitions: report::transitions(&results),
                 steps,
-                review: report::review(&results, &documents.known_labels),
+                review: report::review(&results),
                 expanded_words: expansion.grown,
                 expansion_mass: expansion.sampled,
                 non_answers: batch.interpretation.non_answers.clone(),
@@ -66,6 +79,19 @@ pub fn run_with(batch: &Batch, embeddings: Option<Embeddings>, progress: &dyn Pr
             model,
             embeddings,
             warnings: [batch.warnings.clone(), warnings].concat(),
-        })
+        }
+    });
+    let known = Answers::known(batch);
+    if known.given.is_empty() {
+        return Ok(outcome);
+    }
+    phase(progress, "learning from known labels", 0.96, || {
+        let (first, vectors) = (Arc::new(outcome.results), outcome.embeddings.as_ref().map(|all| &all.vectors));
+        let evidence = Evidence::new(batch, vectors, first.clone(), progress)?;
+        let Revision { results, report, model, summary } =
+            evidence.revise((&outcome.model, &outcome.report, &outcome.summary), &known, progress)?;
+        drop(evidence);
+        let results = Results { prior: Some(Arc::unwrap_or_clone(first).probabilities), ..results };
+        Ok(Outcome { results, report, model, summary, ..outcome })
     })
 }

@@ -132,7 +132,7 @@ impl BlackBox {
 
 /// What makes documents copies. Two with one text must not vouch for each other just because their vectors differ, so
 /// the text decides, unless it is mostly the vectors that tell documents apart, as with pictures under a few captions.
-fn identities(corpus: &Corpus, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
+pub(super) fn identities(corpus: &Corpus, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {
     let contents = corpus.fingerprints(progress)?;
     let Some(vectors) = corpus.vectors().filter(|_| corpus.has_texts()) else { return Ok(contents) };
     let texts = corpus.fingerprints_of_terms(progress)?;

@@ -15,6 +15,12 @@ pub(super) fn best_class(scores: &[f32]) -> u32 {
     scores.iter().position(|&score| score == highest).unwrap_or(0) as u32
 }
 
+/// The same, but a tie goes to `favoured`.
+pub(super) fn best_class_or(scores: &[f32], favoured: Option<u32>) -> u32 {
+    let best = best_class(scores);
+    favoured.filter(|&class| scores[class as usize] == scores[best as usize]).unwrap_or(best)
+}
+
 #[inline(always)]
 pub(super) fn highest(scores: &[f32]) -> f32 {
     fold_lanes(scores, f32::NEG_INFINITY, |a, b| if b > a { b } else { a })

@@ -61,7 +61,11 @@ pub(super) fn strongest_words(views: &[WeightedTerms], classes: usize) -> Vec<[V
         let extremes: Vec<_> = views.iter().map(|(weight, view)| view.extremes(sign * weight)).collect();
         (0..classes).map(move |class| {
             strongest(views.iter().zip(&extremes).flat_map(|((_, view), lists)| {
-                lists[class].iter().map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
+                lists
+                    .get(class)
+                    .into_iter()
+                    .flatten()
+                    .map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
             }))
         })
     });
@@ -72,8 +76,9 @@ pub(super) fn strongest_words(views: &[WeightedTerms], classes: usize) -> Vec<[V
 pub(super) fn deciding_words(views: &[WeightedTerms], corpus: &Corpus, label: u32, rival: u32) -> Vec<WeightedWord> {
     strongest(views.iter().flat_map(|(weight, view)| {
         let rows = view.vocabulary.rows(corpus, view.weighting, &Unwatched).expect("nobody can cancel this");
-        let pull =
-            |column: usize| weight * (view.weights[[column, label as usize]] - view.weights[[column, rival as usize]]);
+        // A class that only answers have is past the method's columns.
+        let toward = |column: usize, class: u32| view.weights.get((column, class as usize)).unwrap_or(&0.0);
+        let pull = |column: usize| weight * (toward(column, label) - toward(column, rival));
         (rows.row(0).iter())
             .map(|entry| (view.vocabulary.term(entry.column as usize), entry.value * pull(entry.column as usize)))
             .collect::<Vec<_>>()

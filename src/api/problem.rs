@@ -6,7 +6,6 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::adapt::spot_check::InvalidAnswer;
 use crate::{batch, jobs};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
@@ -32,6 +31,7 @@ codes! {
     RouteNotFound         "route_not_found"          NOT_FOUND,
     JobNotFound           "job_not_found"            NOT_FOUND,
     DocumentNotFound      "document_not_found"       NOT_FOUND,
+    AnswerNotFound        "answer_not_found"         NOT_FOUND,
     MethodNotAllowed      "method_not_allowed"       METHOD_NOT_ALLOWED,
     NotAcceptable         "not_acceptable"           NOT_ACCEPTABLE,
     BodyTimeout           "body_timeout"             REQUEST_TIMEOUT,
@@ -150,6 +150,10 @@ impl From<jobs::Error> for Problem {
             Error::NotRetryable(_) => Code::JobNotRetryable,
             Error::AlreadyFinished(_) => Code::JobAlreadyFinished,
             Error::Damaged(_) => Code::JobDamaged,
+            Error::NoRevision { .. } => Code::InvalidParameter,
+            Error::NoAnswer => Code::AnswerNotFound,
+            Error::InvalidAnswers(cause) => return cause.clone().into(),
+            Error::TooManyAnswers(_) => Code::InvalidAnswer,
             Error::QueueFull => Code::QueueFull,
             Error::IdempotencyMismatch => Code::IdempotencyMismatch,
             Error::InvalidWebhook(_) => Code::InvalidWebhook,
@@ -172,12 +176,6 @@ impl From<jobs::Error> for Problem {
             }
         };
         code.because(error.to_string())
-    }
-}
-
-impl From<InvalidAnswer> for Problem {
-    fn from(error: InvalidAnswer) -> Self {
-        Code::InvalidAnswer.because(error.to_string())
     }
 }
 

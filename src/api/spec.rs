@@ -20,7 +20,8 @@ use crate::{batch, jobs};
     tags(
         (name = "Jobs", description = "Submit a batch and follow it."),
         (name = "Results", description = "What a job that succeeded gives."),
-        (name = "Spot check", description = "Measure the gain from a few dozen answers, and teach them to a new job."),
+        (name = "Answers", description = "Ask a person a few questions, learn from the answers, and prove the accuracy."),
+        (name = "Spot check", description = "Measure the gain from a few dozen answers, which are not stored."),
         (name = "Operations", description = "For orchestrators and monitors. These need no key."),
     ),
     components(schemas(Problem, jobs::Event)),

@@ -55,7 +55,7 @@ codes! {
         nesting_too_deep;
     Unsupported: unsupported_media_type, unsupported_encoding;
     Malformed: unreadable_body, malformed_json, malformed_table;
-    Invalid: invalid_request, unknown_field, invalid_option, invalid_document, invalid_columns;
+    Invalid: invalid_request, unknown_field, invalid_option, invalid_document, invalid_columns, invalid_answer;
 }
 
 impl Error {
@@ -159,11 +159,15 @@ pub(super) fn quoted_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> 
     }
 }
 
+pub(super) fn nearest<'a>(name: &str, known: &'a [impl AsRef<str>]) -> &'a str {
+    let typed: String = name.to_lowercase().chars().take(QUOTED_CHARACTERS).collect();
+    let likeness = |known: &str| strsim::jaro_winkler(&typed, &known.to_lowercase());
+    known.iter().map(AsRef::as_ref).max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or("")
+}
+
 /// Refuses `name`, pointing to the nearest of the `known` names.
 pub(super) fn unknown_name(what: &str, name: &str, known: &[&str]) -> Error {
-    let typed: String = name.to_lowercase().chars().take(QUOTED_CHARACTERS).collect();
-    let likeness = |known: &str| strsim::jaro_winkler(&typed, known);
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(&"");
+    let nearest = nearest(name, known);
     Error::unknown_field(format!(
         "unknown {what} {}; did you mean `{nearest}`? The known ones are {}",
         quoted(name),

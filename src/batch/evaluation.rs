@@ -177,7 +177,7 @@ fn share(part: usize, whole: usize) -> f64 {
 
 impl Gain {
     fn of(fixed: usize, broken: usize, count: usize) -> Self {
-        let (low, high) = gain_interval(fixed as u64, broken as u64, count as u64, None);
+        let (low, high) = gain_interval(fixed as u64, broken as u64, count as u64);
         Self { estimate: share(fixed, count) - share(broken, count), low, high }
     }
 }

@@ -5,6 +5,7 @@
 //! [`documents`] collects it all in columns. When the input has ended, [`assemble`] settles the [`classes`] and the
 //! kind of the scores.
 
+mod answers;
 mod assemble;
 mod class_order;
 mod classes;
@@ -27,6 +28,7 @@ mod parameters;
 mod preview;
 mod printed;
 mod request;
+mod rerun;
 mod rows;
 mod scores;
 pub mod stored;
@@ -40,6 +42,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+pub use self::answers::{SentAnswer, SentAnswers, rows_of};
 use self::collect::{collect, collect_bytes};
 pub use self::compression::Compression;
 pub use self::error::{ERROR_CODES, Error, ErrorKind};
@@ -49,6 +52,7 @@ pub use self::limits::{Limits, Meter};
 pub use self::parameters::{QUERY_PARAMETERS, is_about_columns};
 pub use self::preview::{Columns, Preview};
 pub use self::request::Request;
+pub use self::rerun::Rerun;
 pub use self::rows::{ResultFormat, ResultRow, RowWriter};
 pub use self::table::{Table, write_file};
 use crate::adapt::{Batch, Documents, Expected, Method, ScoreKind};

@@ -58,13 +58,16 @@ pub(super) fn list_from_text(text: &str) -> Value {
 
 /// A list of names, in which numbers and booleans count as their text.
 pub(super) fn names(list: &Value) -> Option<Vec<String>> {
-    let name = |value: &Value| match value {
+    list.as_array()?.iter().map(name).collect()
+}
+
+pub(super) fn name(value: &Value) -> Option<String> {
+    match value {
         Value::String(name) => Some(name.clone()),
         Value::Number(number) if number.is_f64() => number.as_f64().map(|number| number.to_string()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
-    };
-    list.as_array()?.iter().map(name).collect()
+    }
 }
 
 /// Checks everything that does not depend on the documents.

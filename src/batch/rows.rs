@@ -25,6 +25,8 @@ pub struct ResultRow {
     #[schema(required)]
     pub original_label: Option<String>,
     pub changed: bool,
+    /// A person gave the label, to this document or to a copy of it.
+    pub confirmed: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -123,7 +125,8 @@ impl RowWriter {
         }
         out.extend_from_slice(b"},\"original_label\":");
         out.extend_from_slice(results.original_label(row).map_or(b"null", |class| &self.classes[class as usize]));
-        out.extend_from_slice(if results.changed(row) { b",\"changed\":true}" } else { b",\"changed\":false}" });
+        out.extend_from_slice(if results.changed(row) { b",\"changed\":true" } else { b",\"changed\":false" });
+        out.extend_from_slice(if results.confirmed[row] { b",\"confirmed\":true}" } else { b",\"confirmed\":false}" });
     }
 
     fn csv_row(&self, results: &Results, row: usize, scores: &[u32], shown: &mut [usize], out: &mut Vec<u8>) {

@@ -27,3 +27,4 @@ pub use ragged::{Block, Ragged};
 pub use reconstruction::{Form, Reconstruction};
 pub use rows::Rows;
 pub use sparse::SparseRows;
+pub use symmetric::invert;

@@ -56,11 +56,7 @@ impl Rows {
     }
 
     /// `Xᵀ · matrix`
-    pub(super) fn transposed_dot(
-        &self,
-        matrix: ArrayView2<f32>,
-        progress: &dyn Progress,
-    ) -> Result<Array2<f32>, Canceled> {
+    pub fn transposed_dot(&self, matrix: ArrayView2<f32>, progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
         let mut sums = Array2::zeros((self.width(), matrix.ncols()));
         let (sparse_sums, dense_sums) = sums.view_mut().split_at(Axis(0), self.sparse.width());
         if self.sparse.width() > 0 {
@@ -118,7 +114,7 @@ impl Rows {
     }
 
     /// The lower triangle of `X · diag(scales) · Xᵀ`.
-    pub(super) fn kernel(&self, scales: ArrayView1<f32>, progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
+    pub fn kernel(&self, scales: ArrayView1<f32>, progress: &dyn Progress) -> Result<Array2<f32>, Canceled> {
         let mut kernel = Array2::zeros((self.len(), self.len()));
         if self.sparse.width() > 0 {
             kernel.axis_chunks_iter_mut(Axis(0), SLAB).into_par_iter().enumerate().try_for_each(|(index, slab)| {

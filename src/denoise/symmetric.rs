@@ -41,7 +41,7 @@ pub(super) fn add_lower_product(
 /// ```
 ///
 /// That keeps the symmetry, ends at `-A⁻¹`, and costs the same `n³` operations as LAPACK's Cholesky inverse.
-pub(super) fn invert(mut matrix: Array2<f32>, progress: &dyn Progress) -> Result<Array2<f32>, SolveError> {
+pub fn invert(mut matrix: Array2<f32>, progress: &dyn Progress) -> Result<Array2<f32>, SolveError> {
     let order = matrix.nrows();
     for start in (0..order).step_by(BAND) {
         let end = order.min(start + BAND);

@@ -82,6 +82,10 @@ impl Corpus {
         self.vectors = Some(vectors);
     }
 
+    pub fn without_vectors(self) -> Self {
+        Self { vectors: None, ..self }
+    }
+
     /// A hash of each document's content, the same in every run. Texts that differ only in case, spacing or
     /// punctuation share one.
     pub fn fingerprints(&self, progress: &dyn Progress) -> Result<Vec<u64>, Canceled> {

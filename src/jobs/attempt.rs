@@ -17,7 +17,7 @@ use super::outputs::{BATCH, Encoded, decode_batch, total_bytes};
 use super::slots::Slot;
 use super::view::{Conclusion, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked, vectors};
-use crate::adapt::Batch;
+use crate::adapt::{Batch, Outcome};
 use crate::batch::stored;
 use crate::encoders::{Choice, Recall, to_store};
 use crate::progress::Progress;
@@ -180,9 +180,12 @@ impl Jobs {
                 *locked(&own.vector_keys) = vectors::index_of(&own.tenant, &vectors);
                 stored::encode_vectors(Arc::new(vectors))
             });
-            Ok::<_, Error>((Encoded::new(outcome), vectors))
+            let Outcome { results, report, model, summary, warnings, .. } = outcome;
+            let encoded = Encoded::new((model.into(), report.into(), results.into()), stored::encode_model);
+            let conclusion = Conclusion::Succeeded { summary, warnings, layout: encoded.layout.clone() };
+            Ok::<_, Error>((encoded, conclusion, vectors))
         };
-        let (encoded, vectors) = run_in(slot.pool(), solve).await??;
+        let (encoded, conclusion, vectors) = run_in(slot.pool(), solve).await??;
         if attempt.is_canceled() {
             return Ok(Conclusion::Canceled);
         }
@@ -191,7 +194,8 @@ impl Jobs {
             self.write_output(attempt, &vectors::file_name(token), &vectors).await?;
         }
         self.write_output(attempt, token, &encoded.pieces).await?;
-        Ok(encoded.keep_in(&self.cache, job, token))
+        encoded.keep_in(&self.cache, job, token);
+        Ok(conclusion)
     }
 
     /// Writes a file that is kept if the attempt succeeds. Its name must hold the lease's token. It counts against the

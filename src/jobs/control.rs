@@ -17,13 +17,27 @@ impl Jobs {
         self.view(self.record(tenant, id).await?)
     }
 
-    /// The job once it has finished, or as it is after `patience`.
+    /// The job once it has finished and learned its answers, or as it is after `patience`.
     pub async fn wait(&self, tenant: &str, id: &str, patience: Duration) -> Result<Job> {
+        let is_over = |record: &JobRecord| {
+            let is_learning = record.answers.as_ref().is_some_and(|own| own.is_learning() && own.error.is_none());
+            record.status.is_finished() && !(record.status == Status::Succeeded && is_learning)
+        };
+        self.wait_until(tenant, id, patience, is_over).await
+    }
+
+    pub(super) async fn wait_until(
+        &self,
+        tenant: &str,
+        id: &str,
+        patience: Duration,
+        is_over: impl Fn(&JobRecord) -> bool,
+    ) -> Result<Job> {
         let deadline = Instant::now() + patience;
         let mut ended = self.ended.subscribe();
         loop {
             let record = self.record(tenant, id).await?;
-            if record.status.is_finished() || Instant::now() >= deadline || self.closing.is_cancelled() {
+            if is_over(&record) || Instant::now() >= deadline || self.closing.is_cancelled() {
                 return self.view(record);
             }
             let this_one = async { while ended.recv().await.is_ok_and(|other| *other != *id) {} };

@@ -3,8 +3,8 @@
 use bytesize::ByteSize;
 
 use super::Status;
-use crate::batch::stored;
-use crate::{encoders, store};
+use crate::batch::{self, stored};
+use crate::{adapt, encoders, store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +16,14 @@ pub enum Error {
     NotRetryable(Status),
     #[error("the job cannot be canceled, because it has already {0}")]
     AlreadyFinished(Status),
+    #[error("the job has no such `revision`; its newest is {newest}")]
+    NoRevision { newest: u64 },
+    #[error("this document has no answer to take back")]
+    NoAnswer,
+    #[error("{0}")]
+    InvalidAnswers(batch::Error),
+    #[error("a job takes {0} answers at most, replaced ones included; rerun it, and answer the new job")]
+    TooManyAnswers(usize),
     #[error("too many jobs are waiting; try again when some have finished")]
     QueueFull,
     #[error("this Idempotency-Key was used for a different request; send the same request, or use a new key")]
@@ -109,6 +117,12 @@ impl From<store::Error> for Error {
             error if error.is_full() => Self::StorageFull,
             error => Self::Unavailable(error),
         }
+    }
+}
+
+impl From<adapt::Error> for Error {
+    fn from(error: adapt::Error) -> Self {
+        Self::Unsolvable(error.to_string())
     }
 }
 

@@ -58,6 +58,7 @@ impl Jobs {
             self.slots.queued();
         }
         metrics::gauge!("relabel_memory_reserved_bytes").set(self.admission.memory.held() as f64);
+        self.resume_learning().await?;
         let backlog = self.database.backlog().await?;
         metrics::gauge!("relabel_jobs_queued").set(backlog.jobs as f64);
         metrics::gauge!("relabel_jobs_oldest_queued_seconds").set(backlog.oldest.as_secs_f64());

@@ -4,6 +4,7 @@
 //! the attempts that it runs) only makes things happen sooner.
 
 mod admission;
+mod answers;
 mod attempt;
 mod cache;
 mod choice;
@@ -44,7 +45,7 @@ use self::recent::Recent;
 use self::slots::Slots;
 pub use self::strangers::Stranger;
 pub use self::submit::{Idempotency, Submission};
-pub use self::view::{Event, EventType, Failure, Job, JobPage, JobProgress, Webhook};
+pub use self::view::{Event, EventType, Failure, Job, JobAnswers, JobPage, JobProgress, Webhook};
 use crate::adapt::{Batch, Outcome};
 use crate::encoders::{self, Assignment, Encoders, Home};
 use crate::progress::Progress;
@@ -82,13 +83,14 @@ pub struct Shared {
     admission: Arc<Admission>,
     slots: Slots,
     cache: Arc<Cache>,
-    /// The name and layout of a succeeded job's outputs, by tenant and id.
-    published: Recent<(String, String), (String, view::Layout)>,
+    /// By tenant and id.
+    published: Recent<(String, String), Arc<outputs::Succeeded>>,
+    learning: answers::Learning,
     /// What this process runs, by lease token.
     attempts: Mutex<HashMap<String, Arc<Attempt>>>,
     /// The files that this process is writing, or has yet to keep.
     drafts: Mutex<Vec<Weak<FileKey>>>,
-    /// The ids of jobs that this process has ended or deleted.
+    /// The ids of jobs that this process has ended, revised or deleted.
     ended: broadcast::Sender<Arc<str>>,
     webhook_due: Notify,
     closing: CancellationToken,
@@ -127,6 +129,7 @@ impl Jobs {
             admission,
             cache,
             published: Recent::new(outputs::TRUSTED_FOR),
+            learning: answers::Learning::default(),
             attempts: Mutex::default(),
             drafts: Mutex::default(),
             ended: broadcast::Sender::new(256),

@@ -2,6 +2,7 @@
 //!
 //! The outputs are the model, the report and the results end to end, which takes one synced write instead of three.
 //! The blob is named by the token of the lease that wrote it, and the job's row says where each part lies.
+//! The newest revision that answers have made has a blob of the same shape.
 
 use std::any::Any;
 use std::ops::Range;
@@ -11,12 +12,12 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::cache::Cache;
-use super::view::{Conclusion, Layout, from_json};
+use super::view::{Conclusion, Layout, Revised, from_json};
 use super::{Error, Jobs, Reservation, Result};
-use crate::adapt::{Batch, Documents, Model, Outcome, Report, Results, WeightedWord};
+use crate::adapt::{Batch, Documents, Model, Report, Results, Summary, WeightedWord};
 use crate::batch::stored;
 use crate::features::Content;
-use crate::store;
+use crate::store::{self, AnswersRecord, JobRecord};
 
 pub(super) const BATCH: &str = "batch";
 
@@ -47,17 +48,19 @@ fn memory_to_predict(documents: &Documents, classes: usize) -> u64 {
     (4 * documents.content.bytes() + documents.len() * (64 + 4 * 4 * classes)) as u64
 }
 
-/// An outcome, ready to be stored.
+/// A revision, ready to be stored.
 pub(super) struct Encoded {
     pub pieces: Vec<Bytes>,
+    pub layout: Layout,
     parts: Vec<(Range<u64>, Arc<dyn Any + Send + Sync>)>,
-    conclusion: Conclusion,
 }
 
 impl Encoded {
-    pub fn new(outcome: Outcome) -> Self {
-        let Outcome { results, report, model, summary, warnings, .. } = outcome;
-        let (mut pieces, mut parts, results) = (Vec::new(), Vec::new(), Arc::new(results));
+    pub fn new(
+        (model, report, results): (Arc<Model>, Arc<Report>, Arc<Results>),
+        encode_model: fn(&Model) -> Vec<Bytes>,
+    ) -> Self {
+        let (mut pieces, mut parts) = (Vec::new(), Vec::new());
         let mut append = |encoded: Vec<Bytes>, value: Arc<dyn Any + Send + Sync>| {
             let start = total_bytes(&pieces);
             pieces.extend(encoded);
@@ -67,32 +70,70 @@ impl Encoded {
         };
         // The results come last, so the cache drops them last.
         let layout = Layout {
-            model: append(stored::encode_model(&model), Arc::new(model)),
-            report: append(stored::encode_report(&report), Arc::new(report)),
+            model: append(encode_model(&model), model),
+            report: append(stored::encode_report(&report), report),
             results: append(stored::encode_results(results.clone()), results),
         };
-        Self { pieces, parts, conclusion: Conclusion::Succeeded { summary, warnings, layout } }
+        Self { pieces, layout, parts }
     }
 
-    pub fn keep_in(self, cache: &Cache, job: &str, token: &str) -> Conclusion {
+    pub fn keep_in(self, cache: &Cache, job: &str, file: &str) {
         for (range, value) in self.parts {
-            cache.offer(job, &cache_name(token, &range), value, range.end - range.start);
+            cache.offer(job, &cache_name(file, &range), value, range.end - range.start);
         }
-        self.conclusion
+    }
+}
+
+/// Where a succeeded job's outputs are.
+pub(super) struct Succeeded {
+    pub tenant: String,
+    pub id: String,
+    /// These three are revision 0's.
+    pub token: String,
+    layout: Layout,
+    pub summary: Summary,
+    pub learned: Option<Learned>,
+    pub stored_revision: u64,
+}
+
+/// The newest revision that is learned, if that is not 0.
+pub(super) struct Learned {
+    number: u64,
+    pub file: String,
+    pub layout: Layout,
+}
+
+impl Succeeded {
+    pub fn revision(&self) -> u64 {
+        self.learned.as_ref().map_or(0, |learned| learned.number)
     }
 }
 
 impl Jobs {
-    pub async fn results(&self, tenant: &str, id: &str) -> Result<Arc<Results>> {
-        self.output(tenant, id, |layout| layout.results, stored::decode_results).await
+    pub(super) async fn succeeded(&self, tenant: &str, id: &str) -> Result<Succeeded> {
+        let JobRecord { tenant, id, status, lease, outcome, answers, .. } = self.record(tenant, id).await?;
+        let (Some(token), Some(Conclusion::Succeeded { layout, summary, .. })) =
+            (lease, outcome.as_deref().map(from_json).transpose()?)
+        else {
+            return Err(Error::NotSucceeded(status));
+        };
+        let AnswersRecord { stored_revision, learned_revision: number, outcome, file, .. } =
+            answers.unwrap_or_default();
+        let revised: Option<Revised> = outcome.as_deref().map(from_json).transpose()?;
+        let learned = file.zip(revised).map(|(file, revised)| Learned { number, file, layout: revised.layout });
+        Ok(Succeeded { tenant, id, token, layout, summary, learned, stored_revision })
     }
 
-    pub async fn report(&self, tenant: &str, id: &str) -> Result<Arc<Report>> {
-        self.output(tenant, id, |layout| layout.report, stored::decode_report).await
+    pub(super) async fn first_results(&self, job: &Succeeded) -> Result<Arc<Results>> {
+        self.output(job, &job.token, job.layout.results.clone(), stored::decode_results).await
     }
 
-    pub async fn model(&self, tenant: &str, id: &str) -> Result<Arc<Model>> {
-        self.output(tenant, id, |layout| layout.model, stored::decode_model).await
+    pub(super) async fn first_report(&self, job: &Succeeded) -> Result<Arc<Report>> {
+        self.output(job, &job.token, job.layout.report.clone(), stored::decode_report).await
+    }
+
+    pub(super) async fn first_model(&self, job: &Succeeded) -> Result<Arc<Model>> {
+        self.output(job, &job.token, job.layout.model.clone(), stored::decode_model).await
     }
 
     /// The batch as it was submitted, whatever the job's status, and the memory that it takes.
@@ -141,26 +182,23 @@ impl Jobs {
         self.compute(tenant, 4 * content.bytes() as u64, move || model.explain(&content, label, rival)).await
     }
 
-    async fn output<T: Any + Send + Sync>(
+    pub(super) async fn output<T: Any + Send + Sync>(
         &self,
-        tenant: &str,
-        id: &str,
-        part: fn(Layout) -> Range<u64>,
-        decode: fn(&[u8]) -> Result<T, stored::Error>,
+        Succeeded { tenant, id, .. }: &Succeeded,
+        file: &str,
+        range: Range<u64>,
+        decode: impl FnOnce(&[u8]) -> Result<T, stored::Error> + Send + 'static,
     ) -> Result<Arc<T>> {
-        let ask = async {
-            let record = self.record(tenant, id).await?;
-            match (record.lease, record.outcome.as_deref().map(from_json).transpose()?) {
-                (Some(token), Some(Conclusion::Succeeded { layout, .. })) => Ok((token, layout)),
-                _ => Err(Error::NotSucceeded(record.status)),
-            }
-        };
-        let (token, layout) = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
-        let range = part(layout);
         let load = async {
-            Ok((Arc::new(self.load(tenant, id, &token, range.clone(), decode).await?), range.end - range.start))
+            Ok((Arc::new(self.load(tenant, id, file, range.clone(), decode).await?), range.end - range.start))
         };
-        self.cache.get_or_load(id, &cache_name(&token, &range), load).await
+        self.cache.get_or_load(id, &cache_name(file, &range), load).await
+    }
+
+    pub(super) fn forget_outputs(&self, id: &str, file: &str, layout: &Layout) {
+        for part in [&layout.model, &layout.report, &layout.results] {
+            self.cache.take::<()>(id, &cache_name(file, part));
+        }
     }
 
     /// Reads every part of the outputs from the storage, whatever the cache has.
@@ -176,7 +214,7 @@ impl Jobs {
         id: &str,
         name: &str,
         range: Range<u64>,
-        decode: fn(&[u8]) -> Result<T, stored::Error>,
+        decode: impl FnOnce(&[u8]) -> Result<T, stored::Error> + Send + 'static,
     ) -> Result<T> {
         let size = range.end - range.start;
         let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;

@@ -30,13 +30,15 @@ pub struct Submission {
     pub metadata: Option<Value>,
     pub webhook_url: Option<String>,
     pub idempotency: Option<Idempotency>,
+    /// The job that it is a rerun of.
+    pub parent: Option<String>,
     /// What the batch takes, held until it is stored.
     pub memory: Option<Reservation>,
 }
 
 impl From<Batch> for Submission {
     fn from(batch: Batch) -> Self {
-        Self { batch, metadata: None, webhook_url: None, idempotency: None, memory: None }
+        Self { batch, metadata: None, webhook_url: None, idempotency: None, parent: None, memory: None }
     }
 }
 
@@ -79,7 +81,7 @@ impl Jobs {
     }
 
     async fn admit(&self, id: &str, tenant: &str, submission: Submission) -> Result<JobRecord> {
-        let Submission { batch, metadata, webhook_url, idempotency, memory: reserved } = submission;
+        let Submission { batch, metadata, webhook_url, idempotency, parent, memory: reserved } = submission;
         // Hashed, a key of any length and any characters fits every database.
         let idempotency = idempotency
             .map(|sent| Idempotency { key: digest(&sent.key), digest: of_this_release(&digest(&sent.digest)) });
@@ -95,7 +97,7 @@ impl Jobs {
         let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
         let document_count = batch.documents.len() as u64;
         let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
-        let description = to_json(&Description::of(&batch, metadata, choice));
+        let description = to_json(&Description { parent, ..Description::of(&batch, metadata, choice) });
         let (core, shared) = (self.reserve(tenant, 0).await?, batch.clone());
         let work = batch.documents.content.bytes() as u64 / CHECKSUM_SPEEDUP;
         let pieces = core.compute_alone(work, || stored::encode_batch(shared)).await?;

@@ -33,7 +33,9 @@ pub(super) fn index_of(tenant: &str, vectors: &Vectors) -> Vec<i64> {
 impl Jobs {
     /// A succeeded job's vectors, if it had an encoder. `memory` grows by what they take.
     pub async fn embeddings(&self, tenant: &str, id: &str, memory: &Reservation) -> Result<Option<Embeddings>> {
-        let Some(encoder) = self.model(tenant, id).await?.encoder().cloned() else { return Ok(None) };
+        let Some(encoder) = self.first_model(&self.succeeded(tenant, id).await?).await?.encoder().cloned() else {
+            return Ok(None);
+        };
         let record = self.record(tenant, id).await?;
         let name = file_name(record.lease.as_deref().unwrap_or_default());
         let documents = super::Job::try_from(record)?.document_count;

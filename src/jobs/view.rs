@@ -13,15 +13,21 @@ use utoipa::ToSchema;
 use super::{DeliveryStatus, Error, Result, Status};
 use crate::adapt::{Batch, Method, Summary};
 use crate::encoders::Choice;
-use crate::store::{Ending, JobRecord};
+use crate::store::{AnswersRecord, Ending, JobRecord};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Job {
     pub id: String,
     pub status: Status,
     pub method: Method,
+    /// The batch's, then any that answers have added.
     pub classes: Vec<String>,
     pub document_count: u64,
+    /// The revision that the results, the report and `predict` show. Each change to the answers counts one.
+    pub revision: u64,
+    pub answers: JobAnswers,
+    /// The id of the job that this one is a rerun of.
+    pub parent: Option<String>,
     /// Null unless the job is running.
     pub progress: Option<JobProgress>,
     /// Null until the job has succeeded.
@@ -52,6 +58,18 @@ impl Default for JobProgress {
     fn default() -> Self {
         Self { step: "starting".into(), fraction: 0.0 }
     }
+}
+
+/// A person's answers on the job, known labels included.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct JobAnswers {
+    pub stored: u64,
+    /// How many of them the results include.
+    pub learned: u64,
+    /// A change is stored that the results do not show yet.
+    pub learning: bool,
+    /// Why it could not be learned. The service goes on trying.
+    pub error: Option<Failure>,
 }
 
 /// Why a job failed.
@@ -125,12 +143,19 @@ pub(super) struct Description {
     pub metadata: Option<Value>,
     #[serde(default)]
     pub choice: Choice,
+    #[serde(default)]
+    pub parent: Option<String>,
+    /// How many documents have one. Release 0.1.0 did not count them.
+    #[serde(default)]
+    pub known_labels: Option<u64>,
 }
 
 impl Description {
     pub fn of(batch: &Batch, metadata: Option<Value>, choice: Choice) -> Self {
         let (classes, warnings) = (batch.classes.clone(), batch.warnings.clone());
-        Self { method: batch.method, classes, document_count: batch.documents.len() as u64, warnings, metadata, choice }
+        let known_labels = Some(batch.documents.known_labels.iter().flatten().count() as u64);
+        let (method, document_count) = (batch.method, batch.documents.len() as u64);
+        Self { method, classes, document_count, warnings, metadata, choice, parent: None, known_labels }
     }
 }
 
@@ -141,6 +166,14 @@ pub(super) enum Conclusion {
     Succeeded { summary: Summary, warnings: Vec<String>, layout: Layout },
     Failed(Failure),
     Canceled,
+}
+
+/// What is known of a revision after 0.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Revised {
+    pub classes: Vec<String>,
+    pub summary: Summary,
+    pub layout: Layout,
 }
 
 /// The byte ranges of the outputs' parts.
@@ -174,12 +207,28 @@ impl TryFrom<JobRecord> for Job {
         };
         let progress = record.progress.as_deref().map(from_json).transpose()?;
         let delivery = record.delivery.unwrap_or_default();
+        let known = description.known_labels.unwrap_or(0);
+        let answers = record.answers.unwrap_or_else(|| AnswersRecord {
+            stored: known,
+            learned: if record.status == Status::Succeeded { known } else { 0 },
+            ..AnswersRecord::default()
+        });
+        let revised: Option<Revised> = answers.outcome.as_deref().map(from_json).transpose()?;
+        let (classes, summary) = revised.map_or((description.classes, summary), |own| (own.classes, Some(own.summary)));
         Ok(Self {
             id: record.id,
             status: record.status,
             method: description.method,
-            classes: description.classes,
+            classes,
             document_count: description.document_count,
+            revision: answers.learned_revision,
+            answers: JobAnswers {
+                stored: answers.stored,
+                learned: answers.learned,
+                learning: answers.is_learning(),
+                error: answers.error.as_deref().map(from_json).transpose()?,
+            },
+            parent: description.parent,
             progress: (record.status == Status::Running).then(|| progress.unwrap_or_default()),
             summary,
             warnings,

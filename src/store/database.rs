@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions, AnyRow};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Row, Transaction};
 
+use super::answers_record::ANSWER_COLUMNS;
 use super::disk::{Spare, check_writable, create_private_file, create_private_folder};
 use super::record::JOB_COLUMNS;
 use super::{Error, Result};
@@ -161,8 +162,12 @@ impl Database {
     pub(super) fn sql(&self, template: &str) -> Statement {
         let text = template.replace("{now}", self.dialect.now).replace("{skip_locked}", self.dialect.skip_locked);
         let text = text.replace("{for_share}", self.dialect.for_share);
-        sqlx::query(AssertSqlSafe(text.replace('$', self.dialect.parameter).replace("{job}", JOB_COLUMNS)))
-            .persistent(!self.dialect.is_pooled)
+        sqlx::query(AssertSqlSafe(
+            text.replace('$', self.dialect.parameter)
+                .replace("{job}", JOB_COLUMNS)
+                .replace("{answers}", ANSWER_COLUMNS),
+        ))
+        .persistent(!self.dialect.is_pooled)
     }
 
     pub(super) async fn read(&self, statement: Statement) -> Result<Vec<AnyRow>> {

@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/002_files.sql"),
     include_str!("migrations/003_encoders.sql"),
     include_str!("migrations/004_webhooks.sql"),
+    include_str!("migrations/005_answers.sql"),
 ];
 
 impl Database {

@@ -2,6 +2,8 @@
 //!
 //! It knows nothing of classifiers: a job's description and outcome are opaque text, and its blobs are bytes.
 
+mod answers;
+mod answers_record;
 mod api_keys;
 mod blobs;
 mod database;
@@ -17,6 +19,8 @@ mod record;
 mod vector_keys;
 mod worker_encoders;
 
+pub use answers::AnswersChange;
+pub use answers_record::AnswersRecord;
 pub use api_keys::KeyRecord;
 pub use blobs::Blobs;
 pub use database::Database;

@@ -8,8 +8,9 @@ use sqlx::any::AnyRow;
 use super::database::{Statement, in_time, milliseconds};
 use super::{Database, Draft, JobRecord, Lane, Lease, Result, Status};
 
-const SELECT_JOBS: &str = "SELECT {job}, delivery_status, delivery_attempts, due_at, last_error
-    FROM jobs LEFT JOIN outbox ON event = last_event WHERE tenant = $1 AND status <> 'deleted'";
+const SELECT_JOBS: &str = "SELECT {job}, delivery_status, delivery_attempts, due_at, last_error, {answers}
+    FROM jobs LEFT JOIN outbox ON event = last_event LEFT JOIN answers ON answers.job = id
+    WHERE tenant = $1 AND status <> 'deleted'";
 
 /// The queue has room for tenant `$1`, given the limits `$2` in all and `$3` for each tenant.
 const HAS_ROOM: &str = "(SELECT count(*) FROM jobs WHERE status = 'queued') < $2
@@ -118,6 +119,11 @@ impl Database {
         let record = JobRecord::first(&in_time(requeue.fetch_all(&mut *transaction)).await?)?;
         if record.is_some() {
             in_time(supersede.execute(&mut *transaction)).await?;
+            let unlearn = self.sql(
+                "UPDATE answers SET learned_revision = 0, learned_answers = 0, revision_outcome = NULL,
+                    revision_file = NULL, learning_error = NULL, learning_due_at = 0 WHERE job = $1",
+            );
+            in_time(unlearn.bind(id).execute(&mut *transaction)).await?;
         }
         in_time(transaction.commit()).await?;
         Ok(record)
@@ -179,7 +185,7 @@ impl Database {
     }
 
     async fn jobs(&self, statement: Statement) -> Result<Vec<JobRecord>> {
-        self.read(statement).await?.iter().map(JobRecord::read_with_delivery).collect()
+        self.read(statement).await?.iter().map(JobRecord::read_joined).collect()
     }
 
     pub async fn backlog(&self) -> Result<Backlog> {

@@ -7,7 +7,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::Result;
+use super::{AnswersRecord, Result};
 
 pub(super) const JOB_COLUMNS: &str = "id, tenant, status, memory, description, outcome, progress, request_digest, \
     webhook_url, attempts, lease, created_at, started_at, finished_at";
@@ -77,6 +77,7 @@ pub struct JobRecord {
     pub webhook_url: Option<String>,
     /// Of the event that announces the job's present status.
     pub delivery: Option<Delivery>,
+    pub answers: Option<AnswersRecord>,
     pub attempts: u32,
     /// The token of the latest attempt.
     pub lease: Option<String>,
@@ -116,6 +117,7 @@ impl JobRecord {
             request_digest: row.try_get("request_digest")?,
             webhook_url: row.try_get("webhook_url")?,
             delivery: None,
+            answers: None,
             attempts: row.try_get::<i64, _>("attempts")? as u32,
             lease: row.try_get("lease")?,
             created_at: time(row, "created_at")?.unwrap_or_default(),
@@ -124,9 +126,9 @@ impl JobRecord {
         })
     }
 
-    /// From those columns and the outbox's.
-    pub(super) fn read_with_delivery(row: &AnyRow) -> Result<Self> {
-        let mut record = Self::read(row)?;
+    /// From those columns and the outbox's and the answers'.
+    pub(super) fn read_joined(row: &AnyRow) -> Result<Self> {
+        let mut record = Self { answers: AnswersRecord::read(row)?, ..Self::read(row)? };
         if let Some(status) = row.try_get("delivery_status")? {
             record.delivery = Some(Delivery {
                 status: variant(status)?,

@@ -3,6 +3,7 @@
 //! A model is an [`Ensemble`]: a weighted sum of plain scorers. Each kind of scorer has a file here, which says how it
 //! scores a document and how it is stored, and a line in `kinds`.
 
+mod corrections;
 mod ensemble;
 mod expected;
 mod kinds;
@@ -18,6 +19,8 @@ mod scorer;
 mod terms;
 mod vector_map;
 
+use std::sync::Arc;
+
 pub(super) use self::ensemble::{Ensemble, Logits, Member};
 pub use self::expected::Expected;
 pub(super) use self::layers::{Layers, inputs_of_layers, rows_at_a_time};
@@ -28,6 +31,7 @@ pub(super) use self::original_label::OriginalLabel;
 pub(super) use self::probability_map::ProbabilityMap;
 pub use self::record::{Record, Stored, Unreadable};
 pub(super) use self::vector_map::VectorMap;
+use super::answers::Corrections;
 use super::rules::Rules;
 use super::sample::Sample;
 use super::word_weights::{WeightedTerms, deciding_words};
@@ -43,6 +47,8 @@ pub struct Model {
     /// A classifier trained on source documents, which `ensemble` takes for the last of the black boxes.
     pub(super) source_classifier: Option<Ensemble>,
     pub(super) ensemble: Ensemble,
+    /// What answers have taught, if any has.
+    pub(super) corrections: Option<Arc<Corrections>>,
     pub(super) rules: Rules,
 }
 
@@ -59,14 +65,28 @@ impl Model {
     /// Labels documents that match [`Self::expects`], each regardless of the others.
     pub fn predict(&self, documents: &Documents) -> Result<Results, Error> {
         let corpus = Corpus::read(&[&documents.content], self.tokenizer, &Unwatched)?;
-        let mut sample = Sample::new(documents, corpus, &Unwatched)?;
+        let mut sample = Sample::new(documents, corpus.clone(), &Unwatched)?;
         let predict = |sample: &Sample| self.ensemble.predict(sample, &Unwatched);
-        let mut predictions = match &self.source_classifier {
+        let predictions = match &self.source_classifier {
             Some(classifier) => classifier.predict(&sample, &Unwatched)?.beside_black_boxes(&mut sample, predict)?,
             None => predict(&sample)?,
         };
-        self.rules.enforce(&mut predictions, &sample);
-        Ok(predictions.into_results(&sample.positions, documents, &self.expected.classes))
+        let mut results = predictions.into_results(&sample.positions, documents, &self.expected.classes);
+        if let Some(corrections) = &self.corrections {
+            corrections.apply(&mut results, documents, corpus, &Unwatched)?;
+        }
+        results.confirm(documents.known_labels.iter().copied());
+        self.rules.enforce(&mut results);
+        Ok(results)
+    }
+
+    /// All that sets a revision's model apart from revision 0's.
+    pub fn corrections_record(&self) -> Record {
+        Record::default().with_parts("corrections", self.corrections.as_deref())
+    }
+
+    pub fn with_corrections(&self, record: &Record) -> Result<Self, Unreadable> {
+        Ok(Self { corrections: record.parts("corrections")?.pop().map(Arc::new), ..self.clone() })
     }
 
     /// The words of one document that matter most: positive for `label`, negative for `rival`.
@@ -80,13 +100,14 @@ impl Model {
 
     pub(super) fn word_weights(&self) -> Vec<WeightedTerms<'_>> {
         let members = [&self.ensemble].into_iter().chain(&self.source_classifier).flat_map(|sum| &sum.members);
-        members.filter_map(|member| Some((member.weight, member.scorer.word_weights()?))).collect()
+        let of_members = members.filter_map(|member| Some((member.weight, member.scorer.word_weights()?)));
+        of_members.chain(self.corrections.as_deref().map(Corrections::word_weights)).collect()
     }
 }
 
 impl Stored for Model {
     fn to_record(&self) -> Record {
-        Record::default()
+        self.corrections_record()
             .with_part("expected", &self.expected)
             .with("run_length", self.tokenizer.run_length)
             .with_parts("encoder", &self.encoder)
@@ -102,6 +123,7 @@ impl Stored for Model {
             encoder: record.parts("encoder")?.pop(),
             source_classifier: record.parts("source_classifier")?.pop(),
             ensemble: record.part("ensemble")?,
+            corrections: record.parts("corrections")?.pop().map(Arc::new),
             rules: record.part("rules")?,
         })
     }

@@ -1,8 +1,11 @@
 //! The routes, each registered together with its entry in the OpenAPI document.
 
+mod answers;
+mod cursor;
 mod jobs;
 mod operations;
 mod predict;
+mod rerun;
 mod results;
 mod rows;
 mod spot_check;
@@ -29,11 +32,15 @@ pub fn documented() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(jobs::get_job, jobs::delete_job))
         .routes(routes!(jobs::cancel_job))
         .routes(routes!(jobs::retry_job))
+        .routes(routes!(rerun::rerun_job))
         .routes(routes!(results::list_results))
         .routes(routes!(results::get_result))
         .routes(routes!(results::get_report))
         .routes(routes!(predict::predict))
+        .routes(routes!(answers::get_questions))
+        .routes(routes!(answers::give_answers, answers::list_answers))
+        .routes(routes!(answers::withdraw_answer))
+        .routes(routes!(answers::get_audit))
         .routes(routes!(spot_check::get_sample, spot_check::estimate_gain))
-        .routes(routes!(spot_check::rerun_job))
         .merge(probes())
 }

@@ -1,5 +1,7 @@
 //! Collecting what a job found.
 
+use std::sync::Arc;
+
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
@@ -7,13 +9,14 @@ use bytes::Bytes;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
+use super::cursor::Cursor;
 use super::rows::{Explanation, Selection};
 use crate::adapt::{Report, Results};
-use crate::api::State;
 use crate::api::access::Tenant;
 use crate::api::extract::{JobPath, Path, Query, count, list_items};
 use crate::api::problem::{Code, Problem};
-use crate::batch::{ResultFormat, ResultRow};
+use crate::api::{Service, State};
+use crate::batch::{ResultFormat, ResultRow, rows_of};
 
 /// A report lists a bounded number of words and documents, and is seldom longer.
 const REPORT_BYTES: u64 = 1 << 20;
@@ -41,8 +44,9 @@ pub struct ResultsQuery {
     #[param(minimum = 1, maximum = 10_000, default = 1000)]
     limit: Option<usize>,
     /// JSON: the `next` of the page before.
-    #[param(value_type = Option<String>)]
-    cursor: Option<usize>,
+    cursor: Option<String>,
+    /// Left out, it is the cursor's or else the newest. 0 is before any answer that did not come with the batch.
+    revision: Option<u64>,
     /// JSON: add each row's `text`, `rival` and `words`, as the route for one result gives them.
     explain: Option<bool>,
 }
@@ -54,6 +58,7 @@ struct ResultPage {
     /// The `cursor` of the next page; null on the last.
     #[schema(required)]
     next: Option<String>,
+    revision: u64,
 }
 
 #[derive(ToSchema)]
@@ -86,7 +91,9 @@ pub async fn list_results(
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let (format, explain) = (negotiate(&headers)?, query.explain.unwrap_or(false));
-    let results = service.jobs.results(&tenant, &id).await?;
+    let cursor = query.cursor.as_deref().map(|text| Cursor::read(text, query.revision)).transpose()?;
+    let wanted = cursor.map(|cursor| cursor.revision).or(query.revision);
+    let (revision, results) = service.jobs.results_at(&tenant, &id, wanted).await?;
     let selection = Selection {
         changed: query.changed,
         label: class(&results, "label", query.label)?,
@@ -109,19 +116,21 @@ pub async fn list_results(
     }
 
     let (default, most) = if explain { (20, 100) } else { (1000, 10_000) };
-    let (start, limit) = (query.cursor.unwrap_or(0), count("limit", query.limit, default, most)?);
+    let (start, limit) = (cursor.map_or(0, |cursor| cursor.row), count("limit", query.limit, default, most)?);
     let length = selection.results.len() as u64;
     let ((rows, next), selection) =
         memory.compute_alone(length, move || (selection.page(start, limit), selection)).await?;
     let size = selection.bytes_of(rows.len());
     memory.grow(2 * size).await?;
     let array = if explain {
-        [b"[", &selection.explained(&service.jobs, &tenant, &id, &rows).await?.join(&b',')[..], b"]"].concat()
+        [b"[", &selection.explained(&service.jobs, &tenant, &id, revision, &rows).await?.join(&b',')[..], b"]"].concat()
     } else {
         memory.compute_alone(size, move || selection.json_array(rows.into_iter())).await?
     };
-    let next = serde_json::json!(next.map(|row| row.to_string()));
-    Ok(json(memory.carry([b"{\"results\":", &array[..], format!(",\"next\":{next}}}").as_bytes()].concat())))
+    let next = serde_json::json!(next.map(|row| Cursor { row, revision }.to_string()));
+    Ok(json(memory.carry(
+        [b"{\"results\":", &array[..], format!(",\"next\":{next},\"revision\":{revision}}}").as_bytes()].concat(),
+    )))
 }
 
 /// The format that `Accept` ranks highest; JSON where it has no preference.
@@ -158,9 +167,9 @@ pub fn json(body: impl Into<Bytes>) -> Response {
 #[derive(Deserialize, IntoParams)]
 pub struct DocumentPath {
     /// The job's id.
-    id: String,
+    pub id: String,
     /// The document's id, percent-encoded.
-    document: String,
+    pub document: String,
 }
 
 /// Explain one result
@@ -174,24 +183,35 @@ pub async fn get_result(
     Tenant(tenant): Tenant,
     Path(DocumentPath { id, document }): Path<DocumentPath>,
 ) -> Result<Response, Problem> {
-    let results = service.jobs.results(&tenant, &id).await?;
-    let selection = Selection::all(results.clone());
-    let (work, core) = (8 * results.len() as u64, service.jobs.reserve(&tenant, 0).await?);
-    let row = core.compute_alone(work, move || row_of(&results, &document)).await?;
-    let row = row.ok_or_else(|| Code::DocumentNotFound.because("the job has no document with this id"))?;
-    Ok(json(selection.explained(&service.jobs, &tenant, &id, &[row]).await?.concat()))
+    let (revision, results) = service.jobs.results_at(&tenant, &id, None).await?;
+    let row = row_of(&service, &tenant, results.clone(), document).await?;
+    Ok(json(Selection::all(results).explained(&service.jobs, &tenant, &id, revision, &[row]).await?.concat()))
 }
 
-/// Ids are kept as JSON, and a path does not say whether it spells a string or a number.
-fn row_of(results: &Results, document: &str) -> Option<usize> {
-    let position = |json: &str| results.ids.iter().position(|id| id == json);
-    position(&serde_json::Value::from(document).to_string()).or_else(|| position(document))
+/// The row of the document that a path names.
+pub async fn row_of(
+    service: &Service,
+    tenant: &str,
+    results: Arc<Results>,
+    document: String,
+) -> Result<usize, Problem> {
+    let (work, id) = (16 * results.len() as u64, serde_json::Value::from(document).to_string());
+    let row =
+        service.jobs.reserve(tenant, 0).await?.compute_alone(work, move || rows_of(&results.ids, &[&id])[0]).await?;
+    row.ok_or_else(|| Code::DocumentNotFound.because("the job has no document with this id"))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ReportQuery {
+    /// Left out, it is the newest.
+    revision: Option<u64>,
 }
 
 /// Read the report
 ///
 /// What moved between the classes and which words did it, the steps taken or declined, and what to review first.
-#[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "Results", params(JobPath), responses(
+#[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "Results", params(JobPath, ReportQuery), responses(
     (status = 200, description = "The report.", body = Report),
     (status = 409, description = "The job has not succeeded."),
 ))]
@@ -199,7 +219,8 @@ pub async fn get_report(
     service: State,
     Tenant(tenant): Tenant,
     Path(JobPath { id }): Path<JobPath>,
+    Query(query): Query<ReportQuery>,
 ) -> Result<Response, Problem> {
-    let report = service.jobs.report(&tenant, &id).await?;
+    let report = service.jobs.report_at(&tenant, &id, query.revision).await?;
     Ok(service.jobs.compute(&tenant, REPORT_BYTES, move || axum::Json(report).into_response()).await?)
 }

@@ -116,9 +116,11 @@ impl Selection {
         jobs: &Jobs,
         tenant: &str,
         id: &str,
+        revision: u64,
         rows: &[usize],
     ) -> Result<Vec<Vec<u8>>, Problem> {
-        let (model, contents) = tokio::try_join!(jobs.model(tenant, id), jobs.content(tenant, id, rows))?;
+        let (model, contents) =
+            tokio::try_join!(jobs.model_at(tenant, id, Some(revision)), jobs.content(tenant, id, rows))?;
         let writer = self.writer(ResultFormat::JsonLines);
         let mut objects = Vec::with_capacity(rows.len());
         for (&row, content) in rows.iter().zip(contents) {

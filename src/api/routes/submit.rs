@@ -77,6 +77,7 @@ pub async fn submit_job(
         metadata,
         webhook_url: read.webhook_url,
         idempotency: None,
+        parent: None,
         memory: Some(memory),
     };
     let job = enqueue(&service, &tenant, submission, key).await?;

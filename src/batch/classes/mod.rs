@@ -13,4 +13,4 @@ pub(super) use self::list::Classes;
 pub(super) use self::marks::{is_missing_mark, is_no_answer};
 pub(super) use self::meanings::{Meanings, are_numbered};
 pub(super) use self::names::{Names, Use};
-pub(super) use self::spelling::loose_key;
+pub(super) use self::spelling::{check_name, loose_key};

@@ -26,7 +26,7 @@ pub(super) const ANSWER_NOUNS: [&str; 12] = [
     "verdict",
 ];
 
-pub(super) fn check_name(name: &str) -> Result<(), String> {
+pub(in crate::batch) fn check_name(name: &str) -> Result<(), String> {
     if tidy(name).is_empty() {
         return Err("a class's name is empty; name it".to_owned());
     }

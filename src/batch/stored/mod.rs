@@ -15,7 +15,7 @@ mod vectors;
 
 pub use batch::{decode_batch, encode_batch, read_content};
 pub use error::Error;
-pub use model::{decode_model, encode_model};
+pub use model::{decode_corrections, decode_model, encode_corrections, encode_model};
 pub use report::{decode_report, encode_report};
 pub use results::{decode_results, encode_results};
 pub use vectors::{Vectors, decode_vectors, encode_vectors, read_vectors};

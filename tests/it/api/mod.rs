@@ -2,6 +2,7 @@
 
 mod access;
 mod admission;
+mod answers;
 mod connections;
 mod jobs;
 mod openapi;

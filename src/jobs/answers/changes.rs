@@ -1,0 +1,175 @@
+//! Listing, giving and taking back answers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use super::history::History;
+use crate::adapt::Answers;
+use crate::batch::{Limits, SentAnswers};
+use crate::jobs::keys::digest;
+use crate::jobs::view::{Description, from_json};
+use crate::jobs::{Error, Jobs, Result};
+use crate::store::{AnswersChange, AnswersRecord};
+
+/// How long other processes leave the learning to the one that took the answers.
+pub(super) const HEAD_START: Duration = Duration::from_secs(3);
+/// Every change rewrites the history, which is some megabytes at this length.
+const MOST_ENTRIES: usize = 1_000_000;
+/// The memory that an entry of the history takes while it is worked on.
+const ENTRY_BYTES: usize = 160;
+const SHORTEST_ENTRY: usize = "[0,0,true],".len();
+
+/// A job's answers as they were read.
+struct Standing {
+    record: AnswersRecord,
+    text: Option<String>,
+    known: Arc<Answers>,
+}
+
+impl Standing {
+    fn history(&self) -> Result<History> {
+        self.text.as_deref().map_or_else(|| Ok(History::default()), History::read)
+    }
+
+    fn bytes(&self) -> u64 {
+        (ENTRY_BYTES * (self.text.as_ref().map_or(0, String::len) / SHORTEST_ENTRY + self.known.given.len())) as u64
+    }
+}
+
+impl Jobs {
+    /// The answers of a succeeded job that stand, those that came with its batch included, and the newest revision
+    /// that is stored. With a `revision`, those that stood then.
+    pub async fn answers(&self, tenant: &str, id: &str, revision: Option<u64>) -> Result<(u64, Answers)> {
+        self.succeeded(tenant, id).await?;
+        self.stored_answers(tenant, id, revision).await
+    }
+
+    /// The same, whatever the job's status.
+    pub async fn stored_answers(&self, tenant: &str, id: &str, revision: Option<u64>) -> Result<(u64, Answers)> {
+        let standing = self.standing(tenant, id).await?;
+        let revision = revision.unwrap_or(standing.record.stored_revision);
+        let (bytes, read) =
+            (standing.bytes(), move || Ok((revision, standing.history()?.at(revision, &standing.known))));
+        self.reserve(tenant, bytes).await?.compute_alone(bytes, read).await?
+    }
+
+    /// Stores all of `sent` or none, and gives the revision that includes them. A repeated `key` stores nothing.
+    pub async fn give_answers(
+        &self,
+        tenant: &str,
+        id: &str,
+        sent: SentAnswers,
+        key: Option<String>,
+        limits: Limits,
+    ) -> Result<u64> {
+        let first = self.results_at(tenant, id, Some(0)).await?.1;
+        let (asked, request) = (self.asked(id).await?, key.map(|key| (digest(&key), digest(&sent.canonical()))));
+        let work = (16 * first.len() + ENTRY_BYTES * sent.len()) as u64;
+        let give = move |history: &mut History, standing: &Answers| {
+            let mut later = sent.resolve(&first.ids, &standing.classes, &limits).map_err(Error::InvalidAnswers)?;
+            later.given.iter_mut().for_each(|answer| answer.asked |= asked.contains(&answer.row));
+            if !later.given.is_empty() {
+                history.give(&later, first.classes.len());
+            }
+            if history.entries() > MOST_ENTRIES { Err(Error::TooManyAnswers(MOST_ENTRIES)) } else { Ok(()) }
+        };
+        self.change(tenant, id, request, work, give).await
+    }
+
+    /// Gives the revision that is without the answer.
+    pub async fn withdraw_answer(&self, tenant: &str, id: &str, row: usize) -> Result<u64> {
+        let withdraw = move |history: &mut History, standing: &Answers| {
+            standing.given.iter().any(|answer| answer.row == row).then(|| history.withdraw(row)).ok_or(Error::NoAnswer)
+        };
+        self.change(tenant, id, None, 0, withdraw).await
+    }
+
+    /// Gives a job that was just submitted these answers, unless it has any. It learns them once it has succeeded.
+    pub async fn hand_down_answers(&self, id: &str, answers: &Answers, own_classes: usize) -> Result<()> {
+        let mut history = History::default();
+        history.give(answers, own_classes);
+        let change = AnswersChange {
+            job: id,
+            from: &AnswersRecord::default(),
+            history: &history.write(),
+            stored: answers.given.len() as u64,
+            learned: 0,
+            request: None,
+            head_start: Duration::ZERO,
+        };
+        Ok(self.database.change_answers(&change).await.map(drop)?)
+    }
+
+    /// The rows that have been put to a person.
+    pub(super) async fn asked(&self, id: &str) -> Result<HashSet<usize>> {
+        let lists = self.database.questions(id).await?;
+        let lists = lists.iter().map(|rows| from_json::<Vec<usize>>(rows)).collect::<Result<Vec<_>>>()?;
+        Ok(lists.into_iter().flatten().collect())
+    }
+
+    /// `edit` adds one revision or none, given the answers that stand. It is repeated if another change comes first.
+    async fn change(
+        &self,
+        tenant: &str,
+        id: &str,
+        request: Option<(String, String)>,
+        work: u64,
+        edit: impl Fn(&mut History, &Answers) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<u64> {
+        let (edit, request) = (Arc::new(edit), request.as_ref().map(|(key, digest)| (key.as_str(), digest.as_str())));
+        loop {
+            let (standing, edit) = (self.standing(tenant, id).await?, edit.clone());
+            let (from, bytes) = (standing.record.clone(), standing.bytes() + work);
+            if let Some((key, digest)) = request
+                && let Some((earlier, revision)) = self.database.answer_request(id, key).await?
+            {
+                return if earlier == digest { Ok(revision) } else { Err(Error::IdempotencyMismatch) };
+            }
+            let edited = move || {
+                let (mut history, known) = (standing.history()?, &standing.known);
+                let before = history.at(history.revision(), known);
+                edit(&mut history, &before)?;
+                let after = history.at(history.revision(), known).given;
+                let unlearned = history.changed_since(standing.record.learned_revision);
+                let learned = after.iter().filter(|answer| !unlearned.contains(&answer.row)).count();
+                Ok::<_, Error>((history.revision(), history.write(), after.len() as u64, learned as u64))
+            };
+            let (revision, history, stored, learned) = self.compute(tenant, bytes, edited).await??;
+            let change = AnswersChange {
+                job: id,
+                from: &from,
+                history: &history,
+                stored,
+                learned,
+                request,
+                head_start: HEAD_START,
+            };
+            if revision == from.stored_revision {
+                return Ok(revision);
+            }
+            if self.database.change_answers(&change).await? {
+                self.learn_soon(tenant, id);
+                return Ok(revision);
+            }
+        }
+    }
+
+    async fn standing(&self, tenant: &str, id: &str) -> Result<Standing> {
+        let description: Description = from_json(&self.record(tenant, id).await?.description)?;
+        let known = if description.known_labels == Some(0) {
+            Arc::new(Answers { classes: description.classes, given: Vec::new() })
+        } else {
+            let load = async {
+                let (batch, memory) = self.batch(tenant, id).await?;
+                let known = memory.compute(8 * batch.documents.len() as u64, move || Answers::known(&batch)).await?;
+                let bytes = size_of_val(known.given.as_slice()) as u64;
+                Ok((Arc::new(known), bytes))
+            };
+            self.cache.get_or_load(id, "known labels", load).await?
+        };
+        let (record, text) = self.database.answers(id).await?.unzip();
+        Ok(Standing { record: record.unwrap_or_default(), text, known })
+    }
+}
