@@ -431,6 +431,102 @@ paths:
       security:
       - key: []
       - {}
+  /v1/jobs/{id}/rerun:
+    post:
+      tags:
+      - Jobs
+      summary: Rerun a job
+      description: |-
+        Makes a new job from this one's batch and stored answers, which names this one as its `parent`. It has the same
+        method, options and metadata unless the request changes them. This job stays as it is.
+      operationId: rerun_job
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: 'Makes the request safe to send again: the same key and batch return the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[ -~]+$
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/RerunRequest'
+              - type: 'null'
+      responses:
+        '200':
+          description: 'The new job ended within `Prefer: wait`.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The new job is stored.
+          headers:
+            Location:
+              schema:
+                type: string
+              description: Where to follow the new job.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Unsupported'
+        '422':
+          description: An answer names no document or no class, or an option is not valid.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          description: The store is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
   /v1/jobs/{id}/results:
     get:
       tags:
@@ -487,6 +583,14 @@ paths:
         required: false
         schema:
           type: string
+      - name: revision
+        in: query
+        description: Left out, it is the cursor's or else the newest. 0 is before any answer that did not come with the batch.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
       - name: explain
         in: query
         description: 'JSON: add each row''s `text`, `rival` and `words`, as the route for one result gives them.'
@@ -602,6 +706,14 @@ paths:
         required: true
         schema:
           type: string
+      - name: revision
+        in: query
+        description: Left out, it is the newest.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
       responses:
         '200':
           description: The report.
@@ -696,14 +808,351 @@ paths:
       security:
       - key: []
       - {}
+  /v1/jobs/{id}/questions:
+    get:
+      tags:
+      - Answers
+      summary: Get the next questions
+      description: |-
+        The unanswered documents whose answers would teach most, unlike one another, with every class in `choices` and the
+        likeliest first. With `purpose=audit`, the next documents of the job's fixed random sample, with `choices` in the
+        order of the job's classes. Answer each of those, if only with null: the sample ends at the first that is skipped.
+      operationId: get_questions
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: size
+        in: query
+        required: false
+        schema:
+          type: integer
+          default: 10
+          maximum: 500
+          minimum: 1
+      - name: purpose
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What questions are for.
+          enum:
+          - learn
+          - audit
+      responses:
+        '200':
+          description: The questions; fewer once few documents are unanswered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Questions'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/answers:
+    get:
+      tags:
+      - Answers
+      summary: List the answers
+      description: In the order of their documents, with each `known_label` that still stands.
+      operationId: list_answers
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most answers on a page.
+        required: false
+        schema:
+          type: integer
+          default: 50000
+          maximum: 50000
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of answers.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AnswerPage'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+    post:
+      tags:
+      - Answers
+      summary: Give answers
+      description: |-
+        Stores the answers durably, all or none, and then learns from them. A later answer on a document replaces an
+        earlier one. Null is "cannot tell": the document is not asked about again, and teaches nothing.
+      operationId: give_answers
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: 'Makes the request safe to send again: the same key and batch return the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+          pattern: ^[ -~]+$
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewAnswers'
+        required: true
+      responses:
+        '200':
+          description: 'Within `Prefer: wait`, the results and `predict` came to include them.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The answers are stored, and will not be lost.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Unsupported'
+        '422':
+          description: An answer names no document or no class, or the idempotency key was used for others.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          description: The store is full.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/answers/{document}:
+    delete:
+      tags:
+      - Answers
+      summary: Take an answer back
+      operationId: withdraw_answer
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: path
+        description: The document's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: 'Within `Prefer: wait`, the results and `predict` came to be without it.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The answer is gone.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such job, no such document in it, or no answer on that.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/audit:
+    get:
+      tags:
+      - Answers
+      summary: Audit the accuracy
+      description: |-
+        From the answers on the random sample that `questions?purpose=audit` gives. Each of its documents is judged by the
+        label that it gets without its own answer. Other answers count only for their own documents.
+      operationId: get_audit
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: precision
+        in: query
+        description: The share of the labels above the threshold that must be right.
+        required: false
+        schema:
+          type: number
+          format: double
+          default: 0.95
+          exclusiveMaximum: 1
+          exclusiveMinimum: 0
+      responses:
+        '200':
+          description: The audit.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobAudit'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
   /v1/jobs/{id}/spot-check:
     get:
       tags:
       - Spot check
       summary: Draw a sample to check
       description: |-
-        A random sample of the changed documents, for a person to pick the right label of each. Ask in the order given:
-        any first few of them are a random sample too.
+        A random sample of the changed documents that no person has confirmed, to pick the right label of each. `choices`
+        are the original label and the new one, in the order of the job's classes, which hides which is which. Ask in the
+        order given: any first few of them are a random sample too.
       operationId: get_sample
       parameters:
       - name: id
@@ -735,7 +1184,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Sample'
+                $ref: '#/components/schemas/Questions'
         '400':
           $ref: '#/components/responses/Unreadable'
         '401':
@@ -763,7 +1212,9 @@ paths:
       tags:
       - Spot check
       summary: Estimate the gain
-      description: The gain in the whole batch's accuracy, with a 95% interval, from the answers on a sample. Nothing is stored.
+      description: |-
+        The gain in the whole batch's accuracy, with a 95% interval, from the answers on a sample. Labels that a person
+        confirmed are no part of it. Nothing is stored.
       operationId: estimate_gain
       parameters:
       - name: id
@@ -817,107 +1268,6 @@ paths:
           $ref: '#/components/responses/Internal'
         '503':
           $ref: '#/components/responses/Unavailable'
-      security:
-      - key: []
-      - {}
-  /v1/jobs/{id}/rerun:
-    post:
-      tags:
-      - Spot check
-      summary: Rerun with confirmed labels
-      description: |-
-        Makes a new job from this one's batch, options and metadata, with each answer as its document's `known_label`.
-        Any document may be answered. The new job has no webhook, and this job stays as it is.
-      operationId: rerun_job
-      parameters:
-      - name: id
-        in: path
-        description: The job's id.
-        required: true
-        schema:
-          type: string
-      - name: Prefer
-        in: header
-        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
-        required: false
-        schema:
-          type: string
-        example: wait=30
-      - name: Idempotency-Key
-        in: header
-        description: 'Makes the request safe to send again: the same key and batch return the same job.'
-        required: false
-        schema:
-          type: string
-          maxLength: 255
-          minLength: 1
-          pattern: ^[ -~]+$
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Answers'
-        required: true
-      responses:
-        '200':
-          description: 'The new job ended within `Prefer: wait`.'
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Job'
-        '202':
-          description: The new job is stored.
-          headers:
-            Location:
-              schema:
-                type: string
-              description: Where to follow the new job.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Job'
-        '400':
-          $ref: '#/components/responses/Unreadable'
-        '401':
-          $ref: '#/components/responses/Unauthorized'
-        '403':
-          $ref: '#/components/responses/Forbidden'
-        '404':
-          $ref: '#/components/responses/NoSuchJob'
-        '408':
-          $ref: '#/components/responses/TooSlow'
-        '409':
-          description: The job has not succeeded.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '413':
-          $ref: '#/components/responses/TooLarge'
-        '415':
-          $ref: '#/components/responses/Unsupported'
-        '422':
-          description: An answer names no document, or no class.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '429':
-          description: The queue is full.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '500':
-          $ref: '#/components/responses/Internal'
-        '503':
-          $ref: '#/components/responses/Unavailable'
-        '507':
-          description: The store is full.
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
       security:
       - key: []
       - {}
@@ -983,8 +1333,23 @@ components:
           type:
           - string
           - 'null'
-          description: The right class; null for a document that neither of its two labels fits.
+          description: The right class. Null is "cannot tell", or in a spot check "neither of the two".
       additionalProperties: false
+    AnswerPage:
+      type: object
+      required:
+      - answers
+      - next
+      properties:
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/Answer'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page; null on the last.
     Answers:
       type: object
       required:
@@ -999,6 +1364,45 @@ components:
       - answers:
         - id: r-1
           label: negative
+    Audit:
+      type: object
+      description: What the random sample shows of the whole batch.
+      required:
+      - answered
+      - accuracy_before
+      - accuracy_after
+      - gain
+      - threshold
+      - reason
+      properties:
+        answered:
+          type: integer
+          format: int64
+          description: The answers that count as a random sample.
+          minimum: 0
+        accuracy_before:
+          oneOf:
+          - $ref: '#/components/schemas/Interval'
+            description: Of the original labels; null if the documents came without any.
+          - type: 'null'
+        accuracy_after:
+          $ref: '#/components/schemas/Interval'
+          description: Of the results, confirmed labels included.
+        gain:
+          oneOf:
+          - $ref: '#/components/schemas/Interval'
+            description: 'The second less the first: 0.05 is five points.'
+          - type: 'null'
+        threshold:
+          oneOf:
+          - $ref: '#/components/schemas/Threshold'
+            description: Null if the sample shows none.
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why `threshold` is null.
     ClassReport:
       type: object
       required:
@@ -1191,7 +1595,7 @@ components:
         changed:
           type: integer
           format: int64
-          description: How many documents of the batch have a new label.
+          description: How many documents of the batch have a new label that no person has confirmed.
           minimum: 0
       examples:
       - gain: 0.1
@@ -1307,6 +1711,26 @@ components:
       - tsv
       - xlsx
       - parquet
+    Interval:
+      type: object
+      description: A share, with a 95% interval.
+      required:
+      - value
+      - low
+      - high
+      properties:
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null until a document of the sample has been given a class.
+        low:
+          type: number
+          format: double
+        high:
+          type: number
+          format: double
     Job:
       type: object
       required:
@@ -1315,6 +1739,8 @@ components:
       - method
       - classes
       - document_count
+      - revision
+      - answers
       - warnings
       - attempts
       - created_at
@@ -1329,10 +1755,23 @@ components:
           type: array
           items:
             type: string
+          description: The batch's, then any that answers have added.
         document_count:
           type: integer
           format: int64
           minimum: 0
+        revision:
+          type: integer
+          format: int64
+          description: The revision that the results, the report and `predict` show. Each change to the answers counts one.
+          minimum: 0
+        answers:
+          $ref: '#/components/schemas/JobAnswers'
+        parent:
+          type:
+          - string
+          - 'null'
+          description: The id of the job that this one is a rerun of.
         progress:
           oneOf:
           - $ref: '#/components/schemas/JobProgress'
@@ -1400,6 +1839,43 @@ components:
         created_at: 2027-01-02T13:14:28.187Z
         started_at: 2027-01-02T13:14:28.187Z
         finished_at: 2027-01-02T13:14:28.236Z
+    JobAnswers:
+      type: object
+      description: A person's answers on the job, known labels included.
+      required:
+      - stored
+      - learned
+      - learning
+      properties:
+        stored:
+          type: integer
+          format: int64
+          minimum: 0
+        learned:
+          type: integer
+          format: int64
+          description: How many of them the results include.
+          minimum: 0
+        learning:
+          type: boolean
+          description: A change is stored that the results do not show yet.
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Failure'
+            description: Why it could not be learned. The service goes on trying.
+          - type: 'null'
+    JobAudit:
+      allOf:
+      - $ref: '#/components/schemas/Audit'
+      - type: object
+        required:
+        - revision
+        properties:
+          revision:
+            type: integer
+            format: int64
+            description: The revision that was judged, which has every stored answer.
+            minimum: 0
     JobOrReading:
       oneOf:
       - $ref: '#/components/schemas/Job'
@@ -1518,6 +1994,21 @@ components:
       - tpa
       - mda
       - mda-tr
+    NewAnswers:
+      type: object
+      required:
+      - answers
+      properties:
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/Answer'
+        new_classes:
+          type: array
+          items:
+            type: string
+          description: Labels to take as new classes. Such a class goes when its last answer does.
+      additionalProperties: false
     NonAnswer:
       type: object
       description: Something that the classifier gave in place of a class.
@@ -1771,7 +2262,7 @@ components:
         detail: there is no such job; it may have been deleted
     Question:
       type: object
-      description: A changed document and its two labels.
+      description: A document, and the classes to choose its label from.
       required:
       - id
       - text
@@ -1788,13 +2279,21 @@ components:
           type: array
           items:
             type: string
-          description: The original label and the new one, in the order of the job's classes, which hides which is which.
       examples:
       - id: r-1
         text: Snapped in a week.
         choices:
         - negative
         - positive
+    Questions:
+      type: object
+      required:
+      - documents
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/Question'
     Reading:
       type: object
       description: How a batch was read.
@@ -1893,11 +2392,46 @@ components:
           items:
             $ref: '#/components/schemas/NonAnswer'
           description: A few of the things that the classifier gave in place of a class.
+    RerunRequest:
+      type: object
+      description: Each field but `answers` and `new_classes` may be a parameter of the query instead, and so may each option.
+      properties:
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/Answer'
+          description: More answers, for the new job alone.
+        new_classes:
+          type: array
+          items:
+            type: string
+          description: Labels to take as new classes.
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/Method'
+          - type: 'null'
+        options:
+          oneOf:
+          - $ref: '#/components/schemas/Options'
+            description: They replace the job's one by one; null restores a default.
+          - type: 'null'
+        metadata:
+          type:
+          - object
+          - 'null'
+          description: Left out, it is the job's.
+        webhook_url:
+          type:
+          - string
+          - 'null'
+          description: Left out, the new job has none.
+      additionalProperties: false
     ResultPage:
       type: object
       required:
       - results
       - next
+      - revision
       properties:
         results:
           type: array
@@ -1908,6 +2442,10 @@ components:
           - string
           - 'null'
           description: The `cursor` of the next page; null on the last.
+        revision:
+          type: integer
+          format: int64
+          minimum: 0
     ResultRow:
       type: object
       description: One document's result.
@@ -1918,6 +2456,7 @@ components:
       - scores
       - original_label
       - changed
+      - confirmed
       properties:
         id:
           description: The document's id as it was sent, a string or a number; or its position from 0.
@@ -1942,6 +2481,9 @@ components:
           description: The black box's label; null if the documents came without one.
         changed:
           type: boolean
+        confirmed:
+          type: boolean
+          description: A person gave the label, to this document or to a copy of it.
       examples:
       - id: r-1
         label: negative
@@ -1969,15 +2511,6 @@ components:
         confidence:
           type: number
           format: float
-    Sample:
-      type: object
-      required:
-      - documents
-      properties:
-        documents:
-          type: array
-          items:
-            $ref: '#/components/schemas/Question'
     ScoreKind:
       type: string
       description: What the numbers in `scores` are.
@@ -2103,6 +2636,20 @@ components:
           type: number
           format: float
           description: The total weight with which all terms are mapped to it.
+    Threshold:
+      type: object
+      description: Unconfirmed labels with at least this `confidence` reach the precision, with 95% certainty.
+      required:
+      - confidence
+      - share
+      properties:
+        confidence:
+          type: number
+          format: double
+        share:
+          type: number
+          format: double
+          description: The share of the unconfirmed documents that have it.
     Transition:
       type: object
       required:
@@ -2235,8 +2782,10 @@ tags:
   description: Submit a batch and follow it.
 - name: Results
   description: What a job that succeeded gives.
+- name: Answers
+  description: Ask a person a few questions, learn from the answers, and prove the accuracy.
 - name: Spot check
-  description: Measure the gain from a few dozen answers, and teach them to a new job.
+  description: Measure the gain from a few dozen answers, which are not stored.
 - name: Operations
   description: For orchestrators and monitors. These need no key.
 webhooks:

@@ -21,6 +21,27 @@ show_example() {
   echo
   echo "Against the example's own labels, which the job never saw:"
   "$binary" evaluate "$reviews" --truth truth
+  show_answers "$url/v1/jobs/$job"
+}
+
+# Each review's id and its own label.
+truths() { sed -E 's/^\{"id": "([^"]*)".*"truth": "([^"]*)".*/\1,\2/' "$reviews"; }
+
+count_right() { call "$1/results" --header 'Accept: text/csv' | cut -d , -f 1,2 | grep -cxFf <(truths); }
+
+show_answers() {
+  local asked answers
+  echo
+  echo "Now the job asks ten questions at a time, and those labels stand in for the person who answers:"
+  echo "   0 answers: $(count_right "$1") of $(grep -c . "$reviews") labels are right"
+  for asked in 10 20 30 40 50; do
+    answers=$(call "$1/questions?size=10" | grep -o '{"id":"[^"]*"' | cut -d '"' -f 4 |
+      while read -r id; do truths | grep "^$id,"; done | sed -E 's/(.*),(.*)/{"id": "\1", "label": "\2"}/' |
+      paste -s -d , -) || return
+    call "$1/answers" --header 'Content-Type: application/json' --header 'Prefer: wait=30' \
+      --data "{\"answers\": [$answers]}" >/dev/null || return
+    echo "  $asked answers: $(count_right "$1")"
+  done
 }
 
 if call "$url/healthz" >/dev/null 2>&1; then

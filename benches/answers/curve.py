@@ -1,6 +1,6 @@
 """The gain over the black box on later documents, against the number of answers.
 
-    PYTHONPATH=../shared/bench python -m benches.answers.curve [--vendors] [--vectors] [--plot SVG] [TASK ...]
+    PYTHONPATH=../shared/bench python -m benches.answers.curve [--vendors] [--vectors] [--plot] [TASK ...]
 
 Half of a task is the job, and the other half goes to `predict`.
 """
@@ -10,12 +10,12 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from statistics import mean
 
 import harness
 
 from benches.answers.person import Person
+from benches.papers.plots import new_figure, save
 from benches.service import Json, Service, serve
 
 BUDGETS, HALF, SLIPS = (0, 10, 20, 50, 100, 200), 1500, 0.1
@@ -73,16 +73,14 @@ def compare_sources(service: Service, group: str, request_of: Callable[[harness.
     print(f"{group}: together {after:.1f}; the best alone {best:.1f}, and with 100 answers {best_taught:.1f}")
 
 
-def plot(means: dict[str, list[float]], path: Path) -> None:
-    from benches.papers.plots import new_figure, save
-
+def plot(means: dict[str, list[float]]) -> None:
     figure = new_figure()
     axes = figure.add_subplot(xlabel="answers", ylabel="mean gain on later documents (points)")
     for curve, found in means.items():
         axes.plot(BUDGETS, found, marker="o", label=curve.replace("-", " "))
     axes.set_ylim(bottom=min(0, *map(min, means.values())))
     axes.legend()
-    save(figure, path)
+    save(figure, "learning-curve.svg")
 
 
 def main() -> None:
@@ -92,7 +90,7 @@ def main() -> None:
     parser.add_argument("--vectors", action="store_true", help="send cached e5 vectors, to spare the encoding")
     parser.add_argument("--curves", type=lambda names: names.split(","), default=CURVES, help=",".join(CURVES))
     parser.add_argument("--sources", action="store_true", help="instead, several black boxes against the best one")
-    parser.add_argument("--plot", type=Path, metavar="SVG")
+    parser.add_argument("--plot", action="store_true", help="also draw the curves")
     parser.add_argument("--least", type=float, help="fail if the first curve's mean gain at 50 answers is below this")
     parser.add_argument("-v", "--verbose", action="store_true", help="a line for each task and group")
     arguments = parser.parse_args()
@@ -126,7 +124,7 @@ def main() -> None:
             print(f"{curve + ', mean':44}", *(f"{gain:+7.2f}" for gain in means[curve]))
             print(f"{curve + ', worst':44}", *(f"{min(column):+7.2f}" for column in columns), flush=True)
     if arguments.plot:
-        plot(means, arguments.plot)
+        plot(means)
     if arguments.least is not None and means[arguments.curves[0]][BUDGETS.index(50)] < arguments.least:
         raise SystemExit(f"50 answers gain less than {arguments.least}")
 

@@ -62,7 +62,9 @@ def answer_under_kills(roles: list[str], settings: dict[str, str], kills: int) -
         return f"{len(given)} answers through {kills} kills"
 
 
-def answers(servers: Servers, short: bool) -> str:
-    kills = 10 if short else 100
-    local = answer_under_kills(["all"], {}, kills)
-    return f"on SQLite, {local}; on PostgreSQL, {answer_under_kills(['api', 'api', 'worker'], servers.settings(), kills)}"
+def answers_sqlite(servers: Servers, short: bool) -> str:
+    return answer_under_kills(["all"], {}, 10 if short else 100)
+
+
+def answers_postgres(servers: Servers, short: bool) -> str:
+    return answer_under_kills(["api", "api", "worker"], servers.settings(), 10 if short else 100)

@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benches import service
+from benches.durability.answering import answers_postgres, answers_sqlite
 from benches.durability.deployment import Deployment
 from benches.durability.floods import memory, tenants
 from benches.durability.load import CLIENTS, Load, make_batch, require
@@ -35,7 +36,7 @@ IMPATIENT = {"RELABEL_JOBS__LEASE": "1s", "RELABEL_WEBHOOKS__TIMEOUT": "2s"}
 def suite(servers: Servers, short: bool) -> str:
     """The tests of the store, the jobs and earlier releases' data, on PostgreSQL and S3."""
     urls = {"RELABEL_TEST_POSTGRES": servers.postgres.url, "RELABEL_TEST_S3": servers.s3.url}
-    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_"]
+    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_", "api::answers::"]
     subprocess.run(command, env=os.environ | urls | servers.s3.environment, check=True)
     return "the tests pass on PostgreSQL and S3"
 
@@ -142,6 +143,8 @@ DRILLS: dict[str, Callable[[Servers, bool], str]] = {
         suite,
         kill_sqlite,
         kill_postgres,
+        answers_sqlite,
+        answers_postgres,
         freeze,
         outage,
         full_disk,

@@ -16,7 +16,8 @@ impl Predictions {
     /// Each row gets its most probable class; a tie goes to the original label.
     pub(super) fn most_probable(probabilities: Array2<f32>, sample: &Sample) -> Self {
         let rows = probabilities.as_slice().expect("standard layout").chunks_exact(probabilities.ncols());
-        let label = |(row, scores): (usize, &[f32])| best_class_or(scores, sample.original_labels.get(row).copied());
+        let original = |row: usize| sample.original_labels.get(row).copied().filter(|_| sample.answered[row]);
+        let label = |(row, scores): (usize, &[f32])| best_class_or(scores, original(row));
         Self { labels: rows.enumerate().map(label).collect(), probabilities }
     }
 

@@ -89,6 +89,7 @@ impl Jobs {
             webhook_url: receipt.and_then(|own| own.webhook_url.as_deref()).filter(|_| !has_run),
             lease: None,
             files: &[],
+            answers: None,
         };
         self.database.forget_folder(id).await?;
         let unlimited = QueueLimits { total: u32::MAX, per_tenant: u32::MAX };

@@ -6,13 +6,14 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
+use super::answers::first_history;
 use super::attempt::{Attempt, HeadStart};
 use super::keys::digest;
 use super::outputs::{BATCH, total_bytes};
 use super::repeat::of_this_release;
 use super::view::{Description, to_json};
 use super::{Error, Job, Jobs, Reservation, Result};
-use crate::adapt::Batch;
+use crate::adapt::{Answers, Batch};
 use crate::batch::stored;
 use crate::encoders::Choice;
 use crate::settings::Role;
@@ -32,13 +33,15 @@ pub struct Submission {
     pub idempotency: Option<Idempotency>,
     /// The job that it is a rerun of.
     pub parent: Option<String>,
+    /// Its revision 1, which it learns once it has succeeded.
+    pub answers: Option<Answers>,
     /// What the batch takes, held until it is stored.
     pub memory: Option<Reservation>,
 }
 
 impl From<Batch> for Submission {
     fn from(batch: Batch) -> Self {
-        Self { batch, metadata: None, webhook_url: None, idempotency: None, parent: None, memory: None }
+        Self { batch, metadata: None, webhook_url: None, idempotency: None, parent: None, answers: None, memory: None }
     }
 }
 
@@ -81,7 +84,7 @@ impl Jobs {
     }
 
     async fn admit(&self, id: &str, tenant: &str, submission: Submission) -> Result<JobRecord> {
-        let Submission { batch, metadata, webhook_url, idempotency, parent, memory: reserved } = submission;
+        let Submission { batch, metadata, webhook_url, idempotency, parent, answers, memory: reserved } = submission;
         // Hashed, a key of any length and any characters fits every database.
         let idempotency = idempotency
             .map(|sent| Idempotency { key: digest(&sent.key), digest: of_this_release(&digest(&sent.digest)) });
@@ -96,6 +99,7 @@ impl Jobs {
         let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
         let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
         let document_count = batch.documents.len() as u64;
+        let answers = answers.map(|own| (first_history(&own, batch.classes.len()), own.given.len() as u64));
         let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
         let description = to_json(&Description { parent, ..Description::of(&batch, metadata, choice) });
         let (core, shared) = (self.reserve(tenant, 0).await?, batch.clone());
@@ -120,6 +124,7 @@ impl Jobs {
             webhook_url: webhook_url.as_ref().map(url::Url::as_str),
             lease: lease.as_ref(),
             files: &files,
+            answers: answers.as_ref().map(|(history, count)| (history.as_str(), *count)),
         };
         let record = match self.database.insert(&job, self.limits()).await {
             Ok(Some(record)) => record,

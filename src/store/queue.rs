@@ -47,6 +47,8 @@ pub struct NewJob<'a> {
     pub lease: Option<&'a Lease>,
     /// Kept if the job is added.
     pub files: &'a [Draft],
+    /// A history of one revision, and how many answers it has.
+    pub answers: Option<(&'a str, u64)>,
 }
 
 /// The jobs that wait.
@@ -86,6 +88,13 @@ impl Database {
         let record = JobRecord::first(&in_time(statement.fetch_all(&mut *transaction)).await?)?;
         for draft in job.files.iter().filter(|_| record.is_some()) {
             self.keep_file(&mut transaction, draft).await?;
+        }
+        if let Some((history, count)) = job.answers.filter(|_| record.is_some()) {
+            let insert = self.sql(
+                "INSERT INTO answers (job, stored_revision, learned_revision, stored_answers, learned_answers, history,
+                    learning_due_at, learning_attempts) VALUES ($1, 1, 0, $2, 0, $3, 0, 0)",
+            );
+            in_time(insert.bind(job.id).bind(count as i64).bind(history).execute(&mut *transaction)).await?;
         }
         in_time(transaction.commit()).await?;
         Ok(record)

@@ -60,7 +60,9 @@ impl Solution {
         let opinions = features.opinions.transposed_dot(duals.view(), progress)?;
         let text = features.text.transposed_dot((duals * TEXT_VARIANCE).view(), progress)?;
         let (terms, vectors) = text.view().split_at(Axis(0), features.text.sparse.width());
-        Ok(Self { terms: terms.to_owned(), weights: Weights { vectors: vectors.to_owned(), opinions, slopes } })
+        // `to_owned` fails one of ndarray's assertions on an empty part.
+        let [terms, vectors] = [terms, vectors].map(|part| Array2::zeros(part.dim()) + part);
+        Ok(Self { terms, weights: Weights { vectors, opinions, slopes } })
     }
 
     /// Makes this the mean of itself, which stands for `count` solutions, and `other`.

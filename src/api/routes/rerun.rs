@@ -100,12 +100,11 @@ pub async fn rerun_job(
         let is_whole = answers.set_known_labels(&mut batch.documents, own_classes);
         Ok::<_, Problem>((batch, (!is_whole).then_some(answers)))
     });
-    let (batch, handed_down) = memory.compute(work, prepare).await??;
-    let submission = Submission { metadata, webhook_url, memory: Some(memory), parent: Some(id), ..batch.into() };
-    let mut job = enqueue(&service, &tenant, submission, key).await?;
-    if let Some(answers) = handed_down {
-        jobs.hand_down_answers(&job.id, &answers, own_classes).await?;
-        job = jobs.get(&tenant, &job.id).await?;
-    }
+    let (batch, answers) = memory.compute(work, prepare).await??;
+    let (parent, memory) = (Some(id), Some(memory));
+    let submission = Submission { metadata, webhook_url, parent, answers, memory, ..batch.into() };
+    let job = enqueue(&service, &tenant, submission, key).await?;
+    // With the answers that were stored beside it.
+    let job = jobs.get(&tenant, &job.id).await?;
     Ok(accepted(&service, &tenant, job, wait).await)
 }

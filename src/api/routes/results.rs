@@ -195,9 +195,10 @@ pub async fn row_of(
     results: Arc<Results>,
     document: String,
 ) -> Result<usize, Problem> {
-    let (work, id) = (16 * results.len() as u64, serde_json::Value::from(document).to_string());
-    let row =
-        service.jobs.reserve(tenant, 0).await?.compute_alone(work, move || rows_of(&results.ids, &[&id])[0]).await?;
+    // A path does not say whether it spells a string, or the JSON of an id that it could not spell otherwise.
+    let (work, string) = (16 * results.len() as u64, serde_json::Value::from(document.as_str()).to_string());
+    let find = move || rows_of(&results.ids, &[&string, &document]).into_iter().flatten().next();
+    let row = service.jobs.reserve(tenant, 0).await?.compute_alone(work, find).await?;
     row.ok_or_else(|| Code::DocumentNotFound.because("the job has no document with this id"))
 }
 

@@ -78,6 +78,7 @@ pub async fn submit_job(
         webhook_url: read.webhook_url,
         idempotency: None,
         parent: None,
+        answers: None,
         memory: Some(memory),
     };
     let job = enqueue(&service, &tenant, submission, key).await?;
@@ -108,6 +109,7 @@ pub async fn enqueue(
 fn with_idempotency(submission: Submission, key: String) -> Submission {
     let mut digest =
         Sha256::new_with_prefix(serde_json::json!([submission.metadata, submission.webhook_url]).to_string());
+    submission.answers.iter().for_each(|answers| digest.update(format!("{answers:?}")));
     let batch = Arc::new(submission.batch);
     stored::encode_batch(batch.clone()).into_iter().for_each(|part| digest.update(part));
     let idempotency = Some(Idempotency { key, digest: BASE64_STANDARD.encode(digest.finalize()) });

@@ -65,6 +65,7 @@ impl Jobs {
         limits: Limits,
     ) -> Result<u64> {
         let first = self.results_at(tenant, id, Some(0)).await?.1;
+        self.check_quota(tenant).await?;
         let (asked, request) = (self.asked(id).await?, key.map(|key| (digest(&key), digest(&sent.canonical()))));
         let work = (16 * first.len() + ENTRY_BYTES * sent.len()) as u64;
         let give = move |history: &mut History, standing: &Answers| {
@@ -84,22 +85,6 @@ impl Jobs {
             standing.given.iter().any(|answer| answer.row == row).then(|| history.withdraw(row)).ok_or(Error::NoAnswer)
         };
         self.change(tenant, id, None, 0, withdraw).await
-    }
-
-    /// Gives a job that was just submitted these answers, unless it has any. It learns them once it has succeeded.
-    pub async fn hand_down_answers(&self, id: &str, answers: &Answers, own_classes: usize) -> Result<()> {
-        let mut history = History::default();
-        history.give(answers, own_classes);
-        let change = AnswersChange {
-            job: id,
-            from: &AnswersRecord::default(),
-            history: &history.write(),
-            stored: answers.given.len() as u64,
-            learned: 0,
-            request: None,
-            head_start: Duration::ZERO,
-        };
-        Ok(self.database.change_answers(&change).await.map(drop)?)
     }
 
     /// The rows that have been put to a person.

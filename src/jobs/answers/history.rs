@@ -35,6 +35,13 @@ impl Default for History {
     }
 }
 
+/// The history of a job that begins with `answers`, whose classes begin with the batch's `own`.
+pub(in crate::jobs) fn first_history(answers: &Answers, own: usize) -> String {
+    let mut history = History::default();
+    history.give(answers, own);
+    history.write()
+}
+
 impl History {
     pub fn read(text: &str) -> Result<Self> {
         let history: Self = from_json(text)?;

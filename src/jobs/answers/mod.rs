@@ -10,4 +10,5 @@ mod learning;
 mod relearning;
 mod revisions;
 
+pub(super) use self::history::first_history;
 pub(super) use self::learning::Learning;

@@ -32,6 +32,7 @@ fn new_job<'a>(id: &'a str, tenant: &'a str) -> NewJob<'a> {
         webhook_url: Some("https://example.com/"),
         lease: None,
         files: &[],
+        answers: None,
     }
 }
 
