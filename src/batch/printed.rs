@@ -8,8 +8,8 @@ use super::json::record;
 use super::tape::{Mark, Node, Tape};
 
 /// Calls that stand for their first argument. So does any whose name has a dot, such as `np.float64`.
-const WRAPPERS: [&str; 9] =
-    ["array", "tensor", "list", "Array", "Tensor", "Decimal", "OrderedDict", "Counter", "DenseVector"];
+const WRAPPERS: [&str; 10] =
+    ["defaultdict", "array", "tensor", "list", "Array", "Tensor", "Decimal", "OrderedDict", "Counter", "DenseVector"];
 const PUNCTUATION: [char; 9] = [',', ':', '=', '(', ')', '[', ']', '{', '}'];
 
 /// The value that a text spells. Any other node, and a text that spells none, is returned as it is.
@@ -17,11 +17,39 @@ const PUNCTUATION: [char; 9] = [',', ':', '=', '(', ')', '[', ']', '{', '}'];
 pub(super) fn unpack<'a>(node: Node<'a>, limits: &Limits, scratch: &'a mut Tape) -> Node<'a> {
     let Node::Text(text) = node else { return node };
     let text = unfenced(text.trim());
-    if text.ends_with([']', '}', ')']) && parse(text, limits.nesting, scratch) {
-        scratch.node(Mark::default())
-    } else {
-        node
+    let is_value = match text.as_bytes() {
+        [b'_', b'_', b'l', ..] => fasttext_line(text, scratch).is_some(),
+        [.., b']' | b'}' | b')'] | [b'<', b't', b'f', b'.', .., b'>'] if parse(text, limits.nesting, scratch) => true,
+        bytes => bytes.contains(&b'=') && attributes(text, limits.nesting, scratch),
+    };
+    if is_value { scratch.node(Mark::default()) } else { node }
+}
+
+/// What `fasttext predict-prob` prints: each label, and then its probability.
+fn fasttext_line(text: &str, tape: &mut Tape) -> Option<()> {
+    tape.rewind(Mark::default());
+    let (object, mut words) = (tape.open(), text.split_whitespace());
+    while let Some(label) = words.next() {
+        tape.push(Node::Text(Some(label).filter(|label| label.starts_with("__label__"))?));
+        tape.push(Node::Number(words.next()?.parse().ok()?));
     }
+    tape.close_object(object);
+    Some(())
+}
+
+/// A Pydantic model prints as `label='a' score=0.5`. With one attribute, it is as likely a class's name.
+fn attributes(text: &str, levels: usize, tape: &mut Tape) -> bool {
+    tape.rewind(Mark::default());
+    let (object, mut count) = (tape.open(), 0);
+    let mut python = Python { rest: text, tape };
+    while !python.rest.is_empty() {
+        if python.attribute(levels, Words::Refused).is_none() {
+            return false;
+        }
+        count += 1;
+    }
+    tape.close_object(object);
+    count > 1 && text.contains('\'')
 }
 
 /// What is inside a Markdown code block.
@@ -73,6 +101,12 @@ impl<'a> Python<'a> {
         name
     }
 
+    fn attribute(&mut self, levels: usize, words: Words) -> Option<()> {
+        let keyword = self.keyword()?;
+        self.tape.push(Node::Text(keyword));
+        self.value(levels, words)
+    }
+
     /// NumPy leaves the commas out.
     fn until(&mut self, closer: char, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         while !self.eat(closer) {
@@ -90,7 +124,7 @@ impl<'a> Python<'a> {
         } else if self.eat('{') {
             self.dictionary(levels.checked_sub(1)?)?;
         } else if self.eat('<') {
-            self.angled()?;
+            self.angled(levels.checked_sub(1)?)?;
         } else if let Some(quote) = ['\'', '"'].into_iter().find(|&quote| self.eat(quote)) {
             self.string(quote)?;
         } else {
@@ -124,16 +158,15 @@ impl<'a> Python<'a> {
     /// `tensor([1], device='cpu')` is its first argument, and `Label(name='a', score=1)` is an object.
     fn call(&mut self, name: &str, levels: usize) -> Option<()> {
         let wraps = name.contains('.') || WRAPPERS.contains(&name);
+        if name == "defaultdict" {
+            self.rest = self.rest.split_once(',')?.1;
+        }
         if wraps {
             self.value(levels, Words::Refused)?;
             self.eat(',');
         }
         let arguments = self.tape.open();
-        self.until(')', |python| {
-            let keyword = python.keyword()?;
-            python.tape.push(Node::Text(keyword));
-            python.value(levels, Words::Allowed)
-        })?;
+        self.until(')', |python| python.attribute(levels, Words::Allowed))?;
         if wraps {
             self.tape.rewind(arguments);
         } else {
@@ -142,9 +175,14 @@ impl<'a> Python<'a> {
         Some(())
     }
 
-    /// An enum prints as `<Topic.A: 'a'>`. Whatever else is in such brackets has no value.
-    fn angled(&mut self) -> Option<()> {
+    /// An enum prints as `<Topic.A: 'a'>`, and TensorFlow's tensor ends in `numpy=array(…)>`. Whatever else is in such
+    /// brackets has no value.
+    fn angled(&mut self, levels: usize) -> Option<()> {
         let (inside, rest) = self.rest.split_once('>')?;
+        if let Some((_, array)) = inside.split_once("numpy=") {
+            self.rest = array;
+            return self.value(levels, Words::Refused).map(|()| self.rest = rest);
+        }
         self.rest = rest;
         let member = inside.split_once(": ").map(|(_, value)| value.trim_matches(['\'', '"']));
         self.tape.push(member.map_or(Node::Null, Node::Text));
@@ -268,6 +306,10 @@ mod tests {
                 "[TopLogprob(token='a', bytes=None, logprob=-0.5)]",
                 json!([{"token": "a", "bytes": null, "logprob": -0.5}]),
             ),
+            ("<tf.Tensor: shape=(2,), dtype=float32, numpy=array([1., 2.], dtype=float32)>", json!([1.0, 2.0])),
+            ("defaultdict(<class 'float'>, {'a': 0.5})", json!({"a": 0.5})),
+            ("label='a' scores=[0.5] note=None", json!({"label": "a", "scores": [0.5], "note": null})),
+            ("__label__a 0.75 __label__b 0.25", json!({"__label__a": 0.75, "__label__b": 0.25})),
             ("{0: nan, 1: <Topic.A: 'a'>}", json!({"0": null, "1": "a"})),
             ("```json\n{\"label\": \"a\"}\n```", json!({"label": "a"})),
         ] {
@@ -277,7 +319,16 @@ mod tests {
 
     #[test]
     fn a_name_with_brackets_and_a_shortened_array_stay_text() {
-        for text in ["Fee(s)", "Other (misc)", "[Technical support]", "[0.1 ... 0.9]", &"[".repeat(9999), "Plan(2)"] {
+        for text in [
+            "Fee(s)",
+            "Other (misc)",
+            "[Technical support]",
+            "[0.1 ... 0.9]",
+            &"[".repeat(9999),
+            "Plan(2)",
+            "a=1 b=2",
+            "__label__a __label__b",
+        ] {
             assert_eq!(unpacked(text), text);
         }
         let deep = "(".repeat(99_999) + &")".repeat(99_999);

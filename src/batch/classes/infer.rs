@@ -9,7 +9,7 @@ use super::list::Classes;
 use super::marks::{Mark, is_refusal, mark};
 use super::mentions::{Mentions, Standing};
 use super::names::{Names, SPELLINGS_PER_CLASS, Use};
-use super::spelling::{check_name, core, loose_key, tidy};
+use super::spelling::{check_name, core, loose_key, tidy, undecorated};
 use crate::batch::error::quoted;
 use crate::batch::notes::Notes;
 use crate::batch::tape::Node;
@@ -155,10 +155,13 @@ fn is_denial(name: &str) -> bool {
     name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("not "))
 }
 
-/// Whether a name is a list of commoner classes, or a much commoner class with a remark.
+/// Whether a name is a list of commoner classes, a commoner class with a decoration, or a much commoner one with a
+/// remark.
 fn is_made_of(classes: &[(&str, u64)], mentions: &Mentions, name: &str, count: u64) -> bool {
     let found = mentions.find(name);
     let Some(rarest) = found.classes.iter().map(|&class| classes[class as usize].1).min() else { return false };
     let is_remark = found.has_words && found.standing >= Standing::Alone;
-    (found.is_list && count <= rarest) || (is_remark && count * REMARK_RARITY <= rarest)
+    let is_decorated =
+        matches!(found.classes[..], [only] if loose_key(undecorated(name)) == loose_key(classes[only as usize].0));
+    ((found.is_list || is_decorated) && count <= rarest) || (is_remark && count * REMARK_RARITY <= rarest)
 }

@@ -4,7 +4,8 @@ pub(in crate::batch) const PREDICTED: [&str; 3] = ["predicted", "predicted_label
 pub(in crate::batch) const WHOLE_SCORES: [&str; 3] = ["scores", "score", "probability"];
 /// Before a class's name, these alone make a column that class's score.
 const PLAIN_PREFIXES: [&str; 6] = ["score", "scores", "prob", "proba", "probability", "p"];
-const SCORE_WORDS: [&str; 13] = [
+const SCORE_WORDS: [&str; 14] = [
+    "certainty",
     "score",
     "scores",
     "prob",
@@ -118,8 +119,24 @@ pub(in crate::batch) fn is_models_answer(name: &str) -> bool {
 
 pub(in crate::batch) fn is_models_score(name: &str) -> bool {
     let is_models = has(name, &MODELS) || has(name, &MAYBE_MODELS) || has(name, &OUTPUTS);
-    let is_alone = || words(name).iter().all(|word| SCORE_WORDS.contains(&word.as_str()) || word == "level");
-    (has(name, &SCORE_WORDS) || has(name, &["certainty"])) && (is_models || is_alone()) && !has(name, &TRUTHS)
+    let is_alone = || {
+        words(name)
+            .iter()
+            .all(|word| SCORE_WORDS.contains(&word.as_str()) || ["level", "y", "top"].contains(&word.as_str()))
+    };
+    has(name, &SCORE_WORDS) && (is_models || is_alone()) && !has(name, &TRUTHS)
+}
+
+/// A `Sentiment score` may be a customer's as well as a model's.
+pub(super) fn is_doubtful_score(name: &str) -> bool {
+    has(name, &["score"])
+        && !has(name, &["confidence", "probability"])
+        && !has(name, &MODELS)
+        && !has(name, &MAYBE_MODELS)
+}
+
+pub(super) fn is_output(name: &str) -> bool {
+    has(name, &OUTPUTS) || has(name, &["result", "results", "outputs", "labels", "intents"])
 }
 
 pub(super) fn is_models_text(name: &str) -> bool {
@@ -136,7 +153,8 @@ pub(in crate::batch) struct ScoreName<'a> {
 }
 
 pub(in crate::batch) fn score_name(name: &str) -> Option<ScoreName<'_>> {
-    let name = name.trim();
+    // R's tidymodels writes `.pred_spam`.
+    let name = name.trim().trim_start_matches('.');
     let is_among = |word: &str, known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(word));
     let last_word = |end: usize| name[..end].rsplit(SEPARATORS).next().unwrap_or_default();
     let prefixed = |end: usize, is_plain| {

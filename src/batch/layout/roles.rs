@@ -1,6 +1,9 @@
 //! Which column holds which field: what the request names, then the usual names, then a guess where only one is plain.
 
-use super::column_names::{PREDICTED, is_models_answer, is_models_score, is_models_text, key, score_name};
+use super::column_names::{
+    PREDICTED, WHOLE_SCORES, is_doubtful_score, is_models_answer, is_models_score, is_models_text, is_output, key,
+    score_name,
+};
 use super::sample::Sample;
 use super::score_columns::{ScoreLayout, Search};
 use super::unclaimed::Unclaimed;
@@ -240,7 +243,9 @@ impl Casting<'_> {
         }
         let has_confidence = self.is_seen(self.roles.confidence);
         let numbers = self.candidates(|column, name| {
-            is_models_score(name) && (sample.is_numeric(column) || sample.is_packed(column))
+            // What would have been the scores was switched off with them.
+            let is_off = choice.scores.is_some() && WHOLE_SCORES.contains(&key(name).as_str());
+            is_models_score(name) && !is_off && (sample.is_numeric(column) || sample.is_packed(column))
         });
         if search.predicted.is_some() {
             if let ([only], false, None, None) = (&numbers[..], has_confidence, lone, &choice.confidence) {
@@ -263,6 +268,12 @@ impl Casting<'_> {
             (_, None) if choice.scores.is_none() && numbers.len() == 1 && sample.is_packed(numbers[0]) => {
                 self.guess_scores(numbers[0])
             }
+            (_, None)
+                if let [only] =
+                    self.candidates(|column, name| is_output(name) && sample.has_named_scores(column))[..] =>
+            {
+                self.guess_scores(only)
+            }
             _ => {}
         }
         Ok(())
@@ -270,11 +281,13 @@ impl Casting<'_> {
 
     /// A list is a document's scores, and a number its label's confidence.
     fn guess_scores(&mut self, column: usize) {
-        if self.sample.is_numeric(column) {
+        let is_number = self.sample.is_numeric(column);
+        if is_number && !is_doubtful_score(&self.free.names[column]) {
             self.roles.confidence = Some(column);
             self.doubts.output_guesses.push(self.sentence("confidence", column, "confidence_column"));
         } else if self.choice.scores.is_none() {
-            self.roles.scores = Some(ScoreLayout::Whole(column));
+            self.roles.scores =
+                Some(if is_number { ScoreLayout::Unproven(column, None) } else { ScoreLayout::Whole(column) });
             self.doubts.output_guesses.push(self.sentence("scores", column, "score_columns"));
         }
     }

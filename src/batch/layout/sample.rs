@@ -42,6 +42,20 @@ impl<'a> Sample<'a> {
         2 * self.cells(column).filter(is_packed).count() > self.cells(column).count()
     }
 
+    /// Whether it holds names with fractions, which no person's label does.
+    pub fn has_named_scores(self, column: usize) -> bool {
+        fn is_scored(node: Node, is_named: bool) -> bool {
+            match node {
+                Node::List(mut items) => items.any(|item| is_scored(item, is_named)),
+                Node::Object(mut members) => members.any(|(_, value)| is_scored(value, true)),
+                Node::Number(number) => is_named && number.fract() != 0.0,
+                _ => false,
+            }
+        }
+        let is_scored = |&cell: &Node| is_scored(unpack(cell, self.limits, &mut Tape::default()), false);
+        2 * self.cells(column).filter(is_scored).count() > self.cells(column).count()
+    }
+
     /// Whole numbers, too low to be percentages.
     pub fn is_rating(self, column: usize) -> bool {
         let mut numbers = self.numbers(column);

@@ -117,7 +117,11 @@ impl Search<'_> {
         let class_count = self.classes.as_ref().map(|classes| classes.names().len());
         let is_class = |name: &str| class_count.is_none() || self.class(name).is_some();
         let mut by_affix = BTreeMap::<_, Family>::new();
-        for (column, split) in free.columns().filter_map(|(column, name)| Some((column, score_name(name)?))) {
+        for (column, split) in free
+            .columns()
+            .filter(|&(column, _)| Some(column) != self.predicted)
+            .filter_map(|(column, name)| Some((column, score_name(name)?)))
+        {
             // A plain prefix stands before any other.
             by_affix.entry((!split.is_plain, split.affix)).or_default().push((column, split.class));
         }

@@ -131,6 +131,7 @@ impl Reader<'_> {
                     (shape, _) => Ok(shape),
                 }
             }
+            Form { written: Some(text), .. } if expect == Expect::Inner => self.read(text, expect),
             _ => self.map(members, &form, expect),
         }
     }

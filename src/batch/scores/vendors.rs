@@ -15,6 +15,11 @@ enum Holds {
     Label,
     /// A list or an object with the output somewhere inside.
     Envelope,
+    /// A part of a language model's message. Outside an envelope it is the document's own text.
+    Written,
+    /// A label, if it stands beside [`Done`].
+    Reply,
+    Done,
     /// The score of the label beside it, or a list with one for each of several.
     Score,
     /// A list of the names that a list of scores is for.
@@ -34,15 +39,20 @@ const KEYS: &[(Holds, &[&str])] = &[
     (Scores(Some(ScoreKind::Independent)), &["categoryScores"]), // OpenAI moderation
     (Scores(Some(ScoreKind::Polarity)), &["documentSentiment"]), // Google Natural Language
     (Scores(Some(ScoreKind::LogProbability)), &["topLogprobs", "logprobs"]), // OpenAI
-    (Scores(None), &["intentRanking"]),                          // Rasa
+    (Scores(None), &["intentRanking", "intents"]),               // Rasa; LUIS, Azure and Watson
     (Scores(None), &["SentimentScore", "Classes"]),              // Amazon Comprehend
     (Scores(None), &["confidenceScores", "classifications"]),    // Azure AI Language
     (Scores(None), &["cats"]),                                   // spaCy
     (Scores(None), &["scores", "probabilities", "labels", "categories"]), // Cohere, Google and many more
     (Label, &["label", "predicted", "predictedLabel", "prediction", "intent", "category", "class", "className"]),
     (Label, &["displayName", "name", "classification", "answer", "sentiment", "topic", "content"]),
-    (Envelope, &["queryResult", "match"]), // Dialogflow
+    (Label, &["topIntent", "generatedText"]), // Azure, Hugging Face
+    (Envelope, &["queryResult", "match"]),    // Dialogflow
     (Envelope, &["results", "result", "predictions", "choices", "message", "response", "body", "value"]),
+    (Envelope, &["output", "candidates", "parts"]), // OpenAI's responses, Gemini
+    (Written, &["text"]),                           // the same, and Anthropic
+    (Reply, &["response"]),                         // Ollama
+    (Done, &["done"]),
     (Score, &["score", "confidence", "confidenceScore", "intentDetectionConfidence", "probability", "logprob"]),
     (Score, &["scores", "confidences"]),
     (Names, &["labels", "displayNames", "classes"]), // Hugging Face zero-shot, Vertex AI
@@ -81,6 +91,7 @@ pub(super) struct Form<'a> {
     /// The member that holds the output.
     pub inner: Option<Node<'a>>,
     pub kind: Option<ScoreKind>,
+    pub written: Option<Node<'a>>,
     pub score: Option<Node<'a>>,
     pub names: Option<Items<'a>>,
     pub token: Option<Node<'a>>,
@@ -96,6 +107,7 @@ impl<'a> Form<'a> {
     pub fn of(members: Members<'a>) -> Self {
         let (mut form, mut inner_rank, mut score_rank) = (Self::default(), usize::MAX, usize::MAX);
         let (mut compound, mut has_neutral, mut has_magnitude) = (None, false, false);
+        let (mut reply, mut is_done) = (None, false);
         for (key, node) in members {
             let (is_number, meanings) = (node.number().is_some(), meanings(key));
             form.members += 1;
@@ -121,6 +133,9 @@ impl<'a> Form<'a> {
                     (Names, Node::List(names)) => form.names = Some(names),
                     (Token, Node::Text(_)) => form.token = Some(node),
                     (Alternatives, Node::List(alternatives)) => form.alternatives = Some(alternatives),
+                    (Written, Node::Text(_)) => form.written = Some(node),
+                    (Reply, Node::Text(_)) => reply = Some(node),
+                    (Done, Node::Bool(_)) => is_done = true,
                     (Compound, _) => compound = Some(node),
                     (Neutral, _) => has_neutral = true,
                     (Magnitude, _) => has_magnitude = true,
@@ -129,6 +144,7 @@ impl<'a> Form<'a> {
                 }
             }
         }
+        form.inner = form.inner.or(reply.filter(|_| is_done));
         // A whole number is a label where a score or nothing stands beside it; elsewhere it is a class's score.
         if form.score.is_none() && form.members > 1 && 2 * form.scored_names > form.members {
             form.inner.take_if(|inner| inner.number().is_some());

@@ -55,6 +55,91 @@ const KINDS: &[(&str, &str, Form, Form)] = &[
         |row, t| json!({"predicted": format!("Category: {}\nWhy: {row}", said(t))}),
         LABELS,
     ),
+    (
+        "decorated answers",
+        "",
+        |row, t| {
+            let forms = [
+                "### Answer\n@",
+                "[@]",
+                "- @",
+                "1. @",
+                "@!",
+                "@ (0.9)",
+                "Here:\n{\"label\": \"@\", \"why\": 1}",
+                "Result -> @",
+            ];
+            spoiled(row, t, &forms)
+        },
+        LABELS,
+    ),
+    (
+        "tags around every answer",
+        "",
+        |_, t| json!({"predicted": format!("<label>{}</label><|im_end|>", said(t))}),
+        LABELS,
+    ),
+    (
+        "a confidence in every answer",
+        "",
+        |row, t| json!({"predicted": format!("{} (confidence: {row}%)", said(t))}),
+        LABELS,
+    ),
+    (
+        "whole replies of language models",
+        "",
+        |row, t| {
+            let replies = [
+                json!({"model": "m", "role": "assistant", "content": [{"type": "text", "text": said(t)}]}),
+                json!({"candidates": [{"content": {"parts": [{"text": said(t)}], "role": "model"}}], "modelVersion": "m"}),
+                json!({"model": "m", "error": null, "output": [
+                    {"type": "reasoning", "summary": []},
+                    {"type": "message", "content": [{"type": "output_text", "text": said(t), "annotations": []}]}
+                ]}),
+                json!({"model": "m", "response": said(t), "done": true}),
+                json!([{"generated_text": said(t)}]),
+            ];
+            json!({"predicted": replies[row % 5]})
+        },
+        LABELS,
+    ),
+    (
+        "LUIS",
+        "",
+        |_, t| {
+            let intents = json!({"billing": {"score": t.billing()}, "outage": {"score": t.outage}});
+            json!({"scores": {"query": "q", "prediction": {"topIntent": said(t), "intents": intents}}})
+        },
+        SCORES,
+    ),
+    (
+        "a pipeline's output under a name of the user's",
+        "",
+        |_, t| json!({"sentiment": [{"label": "billing", "score": t.billing()}, {"label": "outage", "score": t.outage}]}),
+        SCORES,
+    ),
+    (
+        "names in scores that differ in case",
+        "",
+        |row, t| {
+            if row % 6 == 3 { json!({"scores": {"Billing": t.billing(), "OUTAGE": t.outage}}) } else { SCORES(row, t) }
+        },
+        SCORES,
+    ),
+    (
+        "fastText's command line",
+        "",
+        |_, t| json!({"prediction": format!("__label__{} {}", said(t), t.verdict().1)}),
+        CONFIDENCES,
+    ),
+    (
+        "tidymodels",
+        "",
+        |_, t| json!({".pred_class": said(t), ".pred_billing": t.billing(), ".pred_outage": t.outage}),
+        SCORES,
+    ),
+    ("y_pred and y_proba", "", |_, t| json!({"y_pred": said(t), "y_proba": t.outage}), SCORES),
+    ("a survey's score", "", |row, t| json!({"predicted": said(t), "Sentiment Score": row * 37 % 101}), LABELS),
     ("one named probability", IN_ORDER, |_, t| json!({"scores": {"cats": {"billing": t.billing()}}}), SCORES),
     ("a sigmoid head in two fields", IN_ORDER, |_, t| json!({"predicted": "outage", "confidence": t.outage}), SCORES),
     ("a probability as confidence", "", |_, t| json!({"predicted": said(t), "confidence": t.outage}), SCORES),
@@ -143,6 +228,7 @@ const KINDS: &[(&str, &str, Form, Form)] = &[
         |row, t| json!({"predicted": said(t), "confidence": (["high", "low"][row % 2])}),
         LABELS,
     ),
+    ("a score switched off", "score_columns=", |row, t| json!({"predicted": said(t), "score": 50 + row}), LABELS),
     ("a confidence switched off", "confidence_column=", CONFIDENCES, LABELS),
     (
         "a path",
