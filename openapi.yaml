@@ -88,6 +88,12 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: upload
+        in: query
+        description: Read this upload. The body is then empty, or a JSON request without `documents`.
+        required: false
+        schema:
+          type: string
       - name: method
         in: query
         description: '`auto`, `tpa`, `mda` or `mda-tr`.'
@@ -158,6 +164,11 @@ paths:
         description: The row of the table's header, counted from 1, if it is not found.
         schema:
           type: string
+      - name: keep_columns
+        in: query
+        description: '`false` stores only the columns that are read, and leaves the others out of `columns=all`.'
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -209,6 +220,12 @@ paths:
           $ref: '#/components/responses/Unauthorized'
         '403':
           $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such upload, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '408':
           $ref: '#/components/responses/TooSlow'
         '413':
@@ -237,6 +254,103 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/uploads:
+    post:
+      tags:
+      - Jobs
+      summary: Upload a file
+      description: |-
+        Keeps a file for an hour, within the tenant's quota. `POST /v1/jobs?upload=ID` reads it, as often as is needed to
+        choose its columns. Its first bytes, its name and its `Content-Type` give its format, in that order.
+      operationId: upload_file
+      parameters:
+      - name: name
+        in: query
+        description: The name of a file that is the body, such as `tickets.csv`.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              $ref: '#/components/schemas/File'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadForm'
+        required: true
+      responses:
+        '201':
+          description: The file is stored.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeptUpload'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Unsupported'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          description: The store is full, or the tenant's quota.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/uploads/{upload}:
+    delete:
+      tags:
+      - Jobs
+      summary: Erase an upload
+      description: The jobs that were made from it stay.
+      operationId: delete_upload
+      parameters:
+      - name: upload
+        in: path
+        description: The upload's id.
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is erased.
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such upload, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
       security:
       - key: []
       - {}
@@ -534,7 +648,7 @@ paths:
       summary: Collect the results
       description: |-
         A row for each document, in the order sent. `Accept` chooses between JSON in pages, and every row in one stream
-        of JSON Lines or CSV.
+        of JSON Lines, CSV, TSV, xlsx or Parquet.
       operationId: list_results
       parameters:
       - name: id
@@ -543,6 +657,16 @@ paths:
         required: true
         schema:
           type: string
+      - name: columns
+        in: query
+        description: |-
+          `all` puts the uploaded table's columns, or the JSON documents' own fields, before ours. It is a stream, of
+          CSV by default.
+        required: false
+        schema:
+          type: string
+          enum:
+          - all
       - name: changed
         in: query
         description: Only the rows whose label changed, or only the others.
@@ -610,6 +734,15 @@ paths:
             text/csv:
               schema:
                 type: string
+            text/tab-separated-values:
+              schema:
+                type: string
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                $ref: '#/components/schemas/File'
+            application/vnd.apache.parquet:
+              schema:
+                $ref: '#/components/schemas/File'
         '400':
           $ref: '#/components/responses/Unreadable'
         '401':
@@ -619,7 +752,7 @@ paths:
         '404':
           $ref: '#/components/responses/NoSuchJob'
         '406':
-          description: '`Accept` names none of these formats.'
+          description: '`Accept` names none of these formats, or the table does not fit in a workbook.'
           content:
             application/problem+json:
               schema:
@@ -1980,6 +2113,29 @@ components:
           - 0.8
         metadata:
           customer: acme
+    KeptUpload:
+      type: object
+      description: A file that is kept, and not yet read.
+      required:
+      - id
+      - bytes
+      - format
+      - expires_at
+      properties:
+        id:
+          type: string
+          description: The value for `upload` in `POST /v1/jobs`.
+        bytes:
+          type: integer
+          format: int64
+          description: The file's length as it was sent.
+          minimum: 0
+        format:
+          $ref: '#/components/schemas/Format'
+        expires_at:
+          type: string
+          format: date-time
+          description: When it is erased.
     Label:
       oneOf:
       - type: string
@@ -2665,6 +2821,15 @@ components:
           type: integer
           format: int64
           minimum: 0
+    UploadForm:
+      type: object
+      required:
+      - file
+      properties:
+        file:
+          type: string
+          format: binary
+      additionalProperties: false
     Vector:
       oneOf:
       - type: array

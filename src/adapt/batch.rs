@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Interpretation, Method, Options, ScoreKind};
+use super::{Interpretation, Method, Options, OwnTable, ScoreKind};
 use crate::features::{Content, Strings};
 
 /// Beside a confidence, another class gets at most this share of it, so that the label stays the best.
@@ -26,6 +26,8 @@ pub struct Batch {
     pub interpretation: Interpretation,
     /// What the reader noticed and the user should know.
     pub warnings: Vec<String>,
+    /// A row for each of `documents`. No method reads it.
+    pub table: Option<OwnTable>,
 }
 
 /// Documents to label. Every field has an entry for each of them.

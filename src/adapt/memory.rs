@@ -28,7 +28,8 @@ pub fn estimated_memory(batch: &Batch) -> u64 {
     let contents: Vec<&Content> = [&documents.content].into_iter().chain(others).collect();
     let census = Census::of(&contents);
     let scores = NUMBER * documents.len() * batch.classes.len() * documents.black_boxes.len();
-    let stored = contents.iter().map(|content| content.bytes()).sum::<usize>() + scores;
+    let table = batch.table.as_ref().map_or(0, |table| table.bytes());
+    let stored = contents.iter().map(|content| content.bytes()).sum::<usize>() + scores + table;
     let read = stored
         + scores
         + documents.len() * BYTES_PER_DOCUMENT

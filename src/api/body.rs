@@ -53,6 +53,11 @@ pub fn chunks(body: Body, limit: u64, limit_name: &'static str, patience: Durati
     Ok(chunks.boxed())
 }
 
+/// The chunks of a body that may be a whole batch.
+pub fn of_batch(service: &Service, body: Body) -> Result<Chunks, Problem> {
+    chunks(body, service.settings.limits.body_bytes, "limits.body_bytes", service.settings.server.body_timeout)
+}
+
 /// The whole of a JSON body, not yet parsed. The memory to parse it is reserved for as long as the bytes live.
 pub struct JsonBytes(pub Bytes);
 

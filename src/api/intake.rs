@@ -46,6 +46,29 @@ impl Upload {
         chunks.boxed()
     }
 
+    /// All the chunks, in memory that is reserved as they come.
+    pub async fn hold(
+        &self,
+        mut chunks: impl Stream<Item = Result<Bytes, Problem>> + Unpin,
+    ) -> Result<Vec<Bytes>, Problem> {
+        let mut held = Vec::new();
+        while let Some(chunk) = chunks.try_next().await? {
+            self.intake.memory.grow(chunk.len() as u64).await.map_err(refusal)?;
+            // The chunk itself would keep all of the buffer that it was cut from.
+            held.push(Bytes::copy_from_slice(&chunk));
+        }
+        Ok(held)
+    }
+
+    /// A JSON request without its documents. No bytes at all ask for nothing.
+    pub async fn request(&self, json: impl Stream<Item = Result<Bytes, Problem>> + Unpin) -> Result<Request, Problem> {
+        let json = self.hold(json).await?;
+        if json.iter().all(Bytes::is_empty) {
+            return Ok(Request::default());
+        }
+        self.run(move |limits| Request::from_json(&{ json }.concat(), limits)).await
+    }
+
     /// Runs a step of reading on a new thread, once there is a core for it.
     pub fn run<T: Send + 'static, F: FnOnce(&Limits) -> Result<T, batch::Error> + Send + 'static>(
         &self,
@@ -89,7 +112,8 @@ pub async fn parse(
 ) -> Result<Submission, Problem> {
     let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
     let reader = ChunkReader { receiver, chunk: Some(Bytes::new()), intake: upload.intake.clone() };
-    let mut reading = pin!(upload.run(move |limits| batch::read(reader, format, compression, request, limits)));
+    let mut reading =
+        pin!(upload.run(move |limits| batch::read(reader, format, compression, request.keeping_table(true), limits)));
     let feeding = async move {
         loop {
             let chunk = chunks.try_next().await?;

@@ -3,8 +3,10 @@
 mod access;
 mod body;
 mod connection;
+mod download;
 mod extract;
 mod intake;
+mod kept_upload;
 mod multipart;
 mod observe;
 mod page;

@@ -5,7 +5,7 @@ use futures::{TryStreamExt, stream};
 use multer::{Constraints, Field, Multipart, SizeLimit};
 
 use super::body::Chunks;
-use super::intake::{Upload, parse, refusal, with_fields};
+use super::intake::{Upload, parse, with_fields};
 use super::problem::{Code, Problem};
 use crate::batch::{Compression, Format, Request, Submission};
 
@@ -34,7 +34,7 @@ pub async fn read(
 
     let first = form.next_field().await?.ok_or_else(wrong_parts)?;
     if first.name() == Some("request") {
-        let request = with_fields(request_part(first, upload).await?, fields)?;
+        let request = with_fields(upload.request(first.err_into()).await?, fields)?;
         let file = form.next_field().await?.filter(|part| part.name() == Some("file")).ok_or_else(wrong_parts)?;
         let (format, compression) = file_kind(&file)?;
         let submission = parse(file.err_into(), format, compression, request, upload).await?;
@@ -42,9 +42,9 @@ pub async fn read(
     }
     // A request that follows would say how to read the file, so the file waits. Each chunk is freed once it is read.
     let (format, compression) = file_kind(&first)?;
-    let file = hold(first, upload).await?;
+    let file = upload.hold(first.err_into()).await?;
     let request = match form.next_field().await? {
-        Some(part) if part.name() == Some("request") => request_part(part, upload).await?,
+        Some(part) if part.name() == Some("request") => upload.request(part.err_into()).await?,
         Some(_) => return Err(wrong_parts()),
         None => Request::default(),
     };
@@ -53,29 +53,25 @@ pub async fn read(
     parse(stream::iter(chunks.map(Ok)), format, compression, with_fields(request, fields)?, upload).await
 }
 
-/// A whole part, in memory that is reserved as it comes.
-async fn hold(mut part: Field<'_>, upload: &Upload) -> Result<Vec<Bytes>, Problem> {
-    let mut chunks = Vec::new();
-    while let Some(chunk) = part.chunk().await? {
-        upload.intake.memory.grow(chunk.len() as u64).await.map_err(refusal)?;
-        // The parser's own chunk would keep all of its buffer.
-        chunks.push(Bytes::copy_from_slice(&chunk));
-    }
-    Ok(chunks)
-}
-
-async fn request_part(part: Field<'_>, upload: &Upload) -> Result<Request, Problem> {
-    let json = hold(part, upload).await?;
-    upload.run(move |limits| Request::from_json(&{ json }.concat(), limits)).await
+/// The only part of a form, and the format that it is named as.
+pub async fn only_file(
+    chunks: Chunks,
+    content_type: &str,
+    upload: &Upload,
+) -> Result<(Vec<Bytes>, Option<Format>), Problem> {
+    let mut form = Multipart::new(chunks, multer::parse_boundary(content_type)?);
+    let wrong_parts = || Code::MalformedMultipart.because("send one `file` part, and no other");
+    let file = form.next_field().await?.filter(|part| part.name() == Some("file")).ok_or_else(wrong_parts)?;
+    let named = file_kind(&file).ok().map(|(format, _)| format);
+    let file = upload.hold(file.err_into()).await?;
+    form.next_field().await?.map_or(Ok((file, named)), |_| Err(wrong_parts()))
 }
 
 /// The name decides before the media type, because browsers call a CSV file an Excel workbook.
 fn file_kind(file: &Field<'_>) -> Result<(Format, Compression), Problem> {
     let name = file.file_name().unwrap_or_default();
     let by_media_type = || Format::from_media_type(file.content_type()?.as_ref()).ok();
-    let format = Format::from_file_name(name).or_else(by_media_type).ok_or_else(|| {
-        Code::UnsupportedMediaType.because("the file's name must end in .csv, .tsv, .xlsx, .parquet, .jsonl or .json")
-    })?;
+    let format = Format::from_file_name(name).or_else(by_media_type).ok_or_else(|| Format::refusal_of_name(name))?;
     Ok((format, Compression::from_file_name(name)))
 }
 

@@ -32,6 +32,7 @@ codes! {
     JobNotFound           "job_not_found"            NOT_FOUND,
     DocumentNotFound      "document_not_found"       NOT_FOUND,
     AnswerNotFound        "answer_not_found"         NOT_FOUND,
+    UploadNotFound        "upload_not_found"         NOT_FOUND,
     MethodNotAllowed      "method_not_allowed"       METHOD_NOT_ALLOWED,
     NotAcceptable         "not_acceptable"           NOT_ACCEPTABLE,
     BodyTimeout           "body_timeout"             REQUEST_TIMEOUT,
@@ -146,6 +147,7 @@ impl From<jobs::Error> for Problem {
         use jobs::Error;
         let code = match &error {
             Error::NotFound => Code::JobNotFound,
+            Error::UploadNotFound => Code::UploadNotFound,
             Error::NotSucceeded(_) => Code::JobNotSucceeded,
             Error::NotRetryable(_) => Code::JobNotRetryable,
             Error::AlreadyFinished(_) => Code::JobAlreadyFinished,

@@ -133,6 +133,13 @@ pub struct FileForm {
 }
 
 #[derive(ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UploadForm {
+    #[schema(value_type = String, format = Binary)]
+    file: Vec<u8>,
+}
+
+#[derive(ToSchema)]
 #[serde(untagged)]
 pub enum JobOrReading {
     Job(Box<Job>),

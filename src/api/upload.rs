@@ -24,8 +24,7 @@ pub async fn read(
     let compression = Compression::from_content_encoding(header(headers, CONTENT_ENCODING))?;
     let mut request = with_fields(Request::default(), fields)?;
     request.body_length = body.size_hint().exact();
-    let (limit, patience) = (service.settings.limits.body_bytes, service.settings.server.body_timeout);
-    let chunks = body::chunks(body, limit, "limits.body_bytes", patience)?;
+    let chunks = body::of_batch(service, body)?;
     let upload = Upload::admit(service, tenant).await?;
     let chunks = upload.metered(chunks);
     let submission = if multipart::is_form(content_type) {

@@ -61,7 +61,18 @@ pub(super) fn batch(collector: Collector, request: &Request, limits: &Limits) ->
     let interpretation =
         Interpretation { scales: read.scales, numbered_labels, guesses, non_answers: read.non_answers };
     let (classes, documents) = (classes.names().to_vec(), read.documents);
-    let batch = Batch { classes, documents, source, unlabeled, method, options, score_kind, interpretation, warnings };
+    let batch = Batch {
+        classes,
+        documents,
+        source,
+        unlabeled,
+        method,
+        options,
+        score_kind,
+        interpretation,
+        warnings,
+        table: None,
+    };
     options::check_against(&batch)?;
     Ok(batch)
 }

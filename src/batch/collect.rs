@@ -6,10 +6,12 @@ use super::documents::Collector;
 use super::feed::{self, List};
 use super::json::{self, RequestFields};
 use super::json_documents::JsonDocuments;
+use super::own_cells::Keeper;
 use super::parameters::ColumnChoice;
 use super::request::Request;
-use super::table::{self, Table};
-use super::{Compression, Error, Format, Limits};
+use super::table;
+use super::{Compression, Error, Format, Limits, foreign};
+use crate::adapt::OwnTable;
 
 impl Request {
     /// A request without its `documents`, which come as a file.
@@ -55,12 +57,17 @@ pub(super) fn collect(
     list: List,
     request: &mut Request,
     limits: &Limits,
-) -> Result<Option<Table>, Error> {
-    let body = compression.decompress(body, limits)?;
+) -> Result<Option<OwnTable>, Error> {
+    let (mut body, mut head) = (compression.decompress(body, limits)?, Vec::new());
+    body.by_ref().take(foreign::MARK_BYTES).read_to_end(&mut head)?;
+    foreign::check_content(&head)?;
+    let body = head.as_slice().chain(body);
     let choice = request.column_choice(list)?;
+    if request.keep_table && list == List::Documents {
+        request.collector.keeper = Some(Keeper::new(request.keeps_columns()?));
+    }
     let table = if format.is_table() {
-        let keep = request.keep_table && list == List::Documents;
-        table::collect(body, format, list, &choice, keep, &mut request.collector, limits)?
+        table::collect(body, format, list, &choice, &mut request.collector, limits)?
     } else {
         let targets_before = request.collector.targets.places.len();
         let mut documents = JsonDocuments::new(list, &choice, &mut request.collector, limits);
@@ -72,7 +79,7 @@ pub(super) fn collect(
             return Err(Error::invalid_request(format!("expected a list, or `{}`, not `documents`", list.name())));
         }
         request.underlay(fields)?;
-        None
+        request.collector.keeper.take().map(Keeper::finish_objects)
     };
     request.collector.check()?;
     Ok(table)

@@ -32,6 +32,14 @@ impl Compression {
         }
     }
 
+    pub fn content_encoding(self) -> &'static str {
+        match self {
+            Self::None => "identity",
+            Self::Gzip => "gzip",
+            Self::Zstd => "zstd",
+        }
+    }
+
     pub fn from_file_name(name: &str) -> Self {
         match name.to_ascii_lowercase().rsplit_once('.') {
             Some((_, "gz" | "gzip")) => Self::Gzip,

@@ -6,6 +6,7 @@ use super::error::{Faults, quoted};
 use super::feed::{List, Place};
 use super::fields::Fields;
 use super::layout::{Beginning, Doubts, Layout};
+use super::own_cells::Keeper;
 use super::parameters::ColumnChoice;
 use super::preview::Preview;
 use super::scores::{Numbers, ScoreColumns};
@@ -26,6 +27,8 @@ pub(super) struct Collector {
     /// Of the targets' file.
     pub preview: Preview,
     pub doubts: Doubts,
+    /// If the targets' own cells are to be kept.
+    pub keeper: Option<Keeper>,
     unlabeled_count: usize,
     faults: Faults,
 }

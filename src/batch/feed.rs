@@ -57,11 +57,19 @@ impl std::fmt::Display for Place {
 pub(super) struct Chunk {
     pub tape: Tape,
     pub records: Vec<(Place, Mark)>,
+    /// The file breaks off after these first records. They are read only to be shown beside that fault.
+    is_cut_short: bool,
 }
 
 impl Chunk {
     pub fn nodes(&self) -> impl Iterator<Item = (Place, Node<'_>)> + Clone {
         self.records.iter().map(|&(place, mark)| (place, self.tape.node(mark)))
+    }
+
+    /// About how many bytes the largest record takes.
+    pub fn largest_record(&self) -> usize {
+        let to_end = self.records.iter().map(|&(_, mark)| self.tape.memory_since(mark));
+        to_end.clone().zip(to_end.skip(1).chain([0])).map(|(own, next)| own - next).max().unwrap_or(0)
     }
 
     fn clear(&mut self) {
@@ -73,7 +81,7 @@ impl Chunk {
 /// The parser's end: it pushes a record onto [`Self::tape`], then commits it.
 pub(super) struct Feed<'a> {
     chunk: Chunk,
-    sampled: bool,
+    has_delivered: bool,
     deliver: &'a mut dyn FnMut(&mut Chunk) -> Result<(), Error>,
 }
 
@@ -84,9 +92,9 @@ impl Feed<'_> {
 
     pub fn commit(&mut self, place: Place, record: Mark) -> Result<(), Error> {
         self.chunk.records.push((place, record));
-        self.sampled |= self.chunk.records.len() >= SAMPLE_RECORDS;
-        if self.chunk.tape.memory() >= if self.sampled { CHUNK_BYTES } else { SAMPLE_BYTES } {
-            self.sampled = true;
+        let is_sampled = self.has_delivered || self.chunk.records.len() >= SAMPLE_RECORDS;
+        if self.chunk.tape.memory() >= if is_sampled { CHUNK_BYTES } else { SAMPLE_BYTES } {
+            self.has_delivered = true;
             (self.deliver)(&mut self.chunk)?;
             self.chunk.clear();
         }
@@ -99,12 +107,14 @@ pub(super) fn in_turns<T>(
     parse: impl FnOnce(&mut Feed) -> Result<T, Error>,
     mut interpret: impl FnMut(&mut Chunk) -> Result<(), Error>,
 ) -> Result<T, Error> {
-    let mut feed = Feed { chunk: Chunk::default(), sampled: false, deliver: &mut interpret };
-    let parsed = parse(&mut feed)?;
-    if !feed.chunk.records.is_empty() {
-        (feed.deliver)(&mut feed.chunk)?;
+    let mut feed = Feed { chunk: Chunk::default(), has_delivered: false, deliver: &mut interpret };
+    let parsed = parse(&mut feed);
+    feed.chunk.is_cut_short = parsed.is_err();
+    if !feed.chunk.records.is_empty() && (parsed.is_ok() || !feed.has_delivered) {
+        let delivered = (feed.deliver)(&mut feed.chunk);
+        return parsed.and_then(|parsed| delivered.map(|()| parsed));
     }
-    Ok(parsed)
+    parsed
 }
 
 /// Runs `parse` on a thread of its own, ahead of `interpret`.
@@ -122,7 +132,7 @@ pub(super) fn side_by_side<T: Send>(
             })
         });
         let interpreted = full.into_iter().try_for_each(|mut chunk| {
-            interpret(&mut chunk)?;
+            interpret(&mut chunk).or_else(|error| if chunk.is_cut_short { Ok(()) } else { Err(error) })?;
             // The parser may have finished, and need no more.
             let _ = send_spent.send(chunk);
             Ok(())

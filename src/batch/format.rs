@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::error::quoted;
-use super::{Compression, Error};
+use super::{Compression, Error, foreign};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -26,7 +26,7 @@ impl Format {
         self.media_types()[0]
     }
 
-    fn media_types(self) -> &'static [&'static str] {
+    pub fn media_types(self) -> &'static [&'static str] {
         match self {
             Self::Json => &["application/json"],
             Self::JsonLines => {
@@ -43,11 +43,13 @@ impl Format {
     pub fn from_media_type(content_type: &str) -> Result<Self, Error> {
         let essence = content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
         Self::ALL.into_iter().find(|format| format.media_types().contains(&essence.as_str())).ok_or_else(|| {
-            Error::unsupported_media_type(format!(
-                "a batch cannot be read from {}; set Content-Type to one of {}",
-                quoted(&essence),
-                Self::ALL.map(Self::media_type).join(", ")
-            ))
+            foreign::by_name(&essence).unwrap_or_else(|| {
+                Error::unsupported_media_type(format!(
+                    "a batch cannot be read from {}; set Content-Type to one of {}",
+                    quoted(&essence),
+                    Self::ALL.map(Self::media_type).join(", ")
+                ))
+            })
         })
     }
 
@@ -66,8 +68,15 @@ impl Format {
         }
     }
 
+    /// For a file whose name gives no format.
+    pub fn refusal_of_name(name: &str) -> Error {
+        foreign::by_name(name).unwrap_or_else(|| {
+            Error::unsupported_media_type("the file's name must end in .csv, .tsv, .xlsx, .parquet, .jsonl or .json")
+        })
+    }
+
     /// The format of input that has no name, from its first bytes after decompression.
-    pub fn from_content(head: &[u8]) -> Self {
+    pub(super) fn from_content(head: &[u8]) -> Self {
         match head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start() {
             [b'P', b'K', 3, 4, ..] => Self::Xlsx,
             [b'P', b'A', b'R', b'1', ..] => Self::Parquet,

@@ -41,7 +41,13 @@ impl<'a> JsonDocuments<'a> {
                 self.layouts[list as usize] = Some(self.layout(list, chunk)?);
             }
             let layout = self.layouts[list as usize].as_ref().expect("it was just made");
-            layout.with_object(members, self.limits, |fields| self.collector.add(list, place, fields, self.limits))?;
+            layout.with_object(members, self.limits, |fields| {
+                if let Some(keeper) = self.collector.keeper.as_mut().filter(|_| list == List::Documents) {
+                    let keeps_all = keeper.keeps_all;
+                    keeper.push_object(members.filter(|(key, _)| keeps_all || layout.uses_key(key)), fields);
+                }
+                self.collector.add(list, place, fields, self.limits)
+            })?;
         }
         Ok(())
     }

@@ -12,18 +12,22 @@ mod classes;
 mod collect;
 mod compression;
 mod content;
+mod csv_cells;
 mod documents;
 mod error;
 pub mod evaluation;
 mod feed;
 mod fields;
+mod foreign;
 mod format;
+mod identify;
 mod json;
 mod json_documents;
 mod layout;
 mod limits;
 mod notes;
 mod options;
+mod own_cells;
 mod parameters;
 mod preview;
 mod printed;
@@ -35,6 +39,7 @@ pub mod stored;
 mod table;
 mod tape;
 mod targets;
+mod write;
 
 use std::io::Read;
 
@@ -48,13 +53,14 @@ pub use self::compression::Compression;
 pub use self::error::{ERROR_CODES, Error, ErrorKind};
 use self::feed::List;
 pub use self::format::Format;
+pub use self::identify::{HEAD_BYTES, identify};
 pub use self::limits::{Limits, Meter};
 pub use self::parameters::{QUERY_PARAMETERS, is_about_columns};
 pub use self::preview::{Columns, Preview};
 pub use self::request::Request;
 pub use self::rerun::Rerun;
 pub use self::rows::{ResultFormat, ResultRow, RowWriter};
-pub use self::table::{Table, write_file};
+pub use self::write::{DoesNotFit, Selection, keep_own_rows, memory_to_write, write_file};
 use crate::adapt::{Batch, Documents, Expected, Method, ScoreKind};
 use crate::features::Strings;
 
@@ -69,8 +75,6 @@ pub struct Submission {
     pub reading: Reading,
     /// Each document's value in the column that was withheld, up to the last that has one; empty where there is none.
     pub truth: Strings,
-    /// With [`Request::keeping_table`], if the input was a table.
-    pub table: Option<Table>,
 }
 
 /// How a batch was read.
@@ -112,6 +116,7 @@ pub fn read(
     let (truth, preview) = (std::mem::take(&mut collector.targets.truth), std::mem::take(&mut collector.preview));
     let read = collected.and_then(|table| Ok((table, assemble::batch(collector, &request, limits)?)));
     let (table, mut batch) = read.map_err(|error| with_preview(error, &preview))?;
+    batch.table = table;
     for sentence in batch.warnings.iter_mut().chain(&mut batch.interpretation.guesses) {
         *sentence = preview.columns.in_own_words(sentence);
     }
@@ -128,7 +133,7 @@ pub fn read(
         preview,
     };
     let (metadata, webhook_url) = (request.metadata()?, request.webhook_url()?);
-    Ok(Submission { batch, metadata, webhook_url, reading, truth, table })
+    Ok(Submission { batch, metadata, webhook_url, reading, truth })
 }
 
 fn with_preview(error: Error, preview: &Preview) -> Error {

@@ -25,6 +25,7 @@ pub const QUERY_PARAMETERS: &[(&str, &str)] = &[
     ("known_label_column", "The column of confirmed labels, if it is not named `known_label`."),
     ("sheet", "The workbook's sheet, if more than one holds a batch."),
     ("header_row", "The row of the table's header, counted from 1, if it is not found."),
+    ("keep_columns", "`false` stores only the columns that are read, and leaves the others out of `columns=all`."),
 ];
 
 /// Whether a parameter says how the body is to be read, and so must come before it.

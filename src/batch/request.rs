@@ -34,7 +34,7 @@ impl Request {
         Self { truth_column: Some(truth_column), ..self }
     }
 
-    /// Whether to return a table's own cells as [`super::Submission::table`].
+    /// Whether to keep the documents' own cells as [`crate::adapt::Batch::table`].
     pub fn keeping_table(self, keep_table: bool) -> Self {
         Self { keep_table, ..self }
     }
@@ -45,6 +45,7 @@ impl Request {
             .and(self.options())
             .and(self.classes())
             .and(self.metadata())
+            .and(self.keeps_columns())
             .and(self.column_choice(List::Documents))
             .map(drop)
     }
@@ -144,6 +145,13 @@ impl Request {
         let mut names = names.filter(|names| names.len() <= most).ok_or_else(refusal)?;
         names.retain(|name| !name.is_empty());
         Ok(Some(names))
+    }
+
+    pub(super) fn keeps_columns(&self) -> Result<bool, Error> {
+        match self.fields.get("keep_columns") {
+            Some(Value::String(text)) if let Ok(keeps) = text.parse() => Ok(keeps),
+            _ => Ok(self.field("keep_columns", "true or false")?.unwrap_or(true)),
+        }
     }
 
     fn header_row(&self) -> Result<Option<u32>, Error> {

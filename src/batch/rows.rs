@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 
 use utoipa::ToSchema;
 
+use super::csv_cells::{WHOLE, from_millionths, write_csv_row, write_score};
 use super::tape::Node;
 use crate::adapt::Results;
-
-/// Scores are written in millionths.
-const WHOLE: u32 = 1_000_000;
 
 /// One document's result.
 #[derive(ToSchema)]
@@ -40,7 +38,7 @@ pub enum ResultFormat {
 pub struct RowWriter {
     format: ResultFormat,
     top: Option<usize>,
-    /// Each class's name, escaped for the format.
+    /// Each class's name, as JSON.
     classes: Vec<Vec<u8>>,
     header: Vec<u8>,
 }
@@ -48,24 +46,14 @@ pub struct RowWriter {
 impl RowWriter {
     /// With `top`, only so many of each row's best scores are written, the best first; CSV leaves the others empty.
     pub fn new(results: &Results, format: ResultFormat, top: Option<usize>) -> Self {
-        let escaped = |name: &String| {
-            let mut bytes = Vec::new();
-            match format {
-                ResultFormat::Csv => write_csv_text(name, b',', &mut bytes),
-                _ => bytes = Node::Text(name).to_json().into_bytes(),
-            }
-            bytes
-        };
         let mut header = Vec::new();
         if format == ResultFormat::Csv {
-            header.extend_from_slice(b"id,label,confidence,original_label,changed");
-            for class in &results.classes {
-                header.push(b',');
-                write_csv_text(&format!("score_{class}"), b',', &mut header);
-            }
-            header.push(b'\n');
+            let (names, scores) = ResultCells::header(results, false);
+            let names = ["id"].into_iter().chain(names.iter().chain(&scores).map(String::as_str));
+            write_csv_row(&names.map(Node::Text).collect::<Vec<_>>(), b',', &mut header);
         }
-        Self { format, top, classes: results.classes.iter().map(escaped).collect(), header }
+        let classes = results.classes.iter().map(|name| Node::Text(name).to_json().into_bytes()).collect();
+        Self { format, top, classes, header }
     }
 
     pub fn header(&self, out: &mut Vec<u8>) {
@@ -75,35 +63,24 @@ impl RowWriter {
     /// Returns how many rows it wrote.
     pub fn rows(&self, results: &Results, rows: impl Iterator<Item = usize>, out: &mut Vec<u8>) -> usize {
         let is_list = self.format == ResultFormat::Json;
-        let (mut scores, mut shown, mut count) = (Vec::new(), Vec::new(), 0);
+        let (mut ours, mut count) = (ResultCells::new(self.top, false), 0);
         out.extend(is_list.then_some(b'['));
         for row in rows {
-            millionths(results, row, &mut scores);
-            self.choose(&scores, results.labels[row], &mut shown);
             out.extend((is_list && count > 0).then_some(b','));
-            match self.format {
-                ResultFormat::Csv => self.csv_row(results, row, &scores, &mut shown, out),
-                _ => self.json_row(results, row, &scores, &shown, out),
+            if self.format == ResultFormat::Csv {
+                let (id, mut cells) = (id_text(results.ids.get(row)), Vec::with_capacity(self.classes.len() + 8));
+                cells.push(id_cell(results.ids.get(row), &id));
+                ours.push(results, row, &mut cells);
+                write_csv_row(&cells, b',', out);
+            } else {
+                ours.scores.read(results, row);
+                self.json_row(results, row, &ours.scores.millionths, &ours.scores.shown, out);
+                out.extend((!is_list).then_some(b'\n'));
             }
-            out.extend((!is_list).then_some(b'\n'));
             count += 1;
         }
         out.extend(is_list.then_some(b']'));
         count
-    }
-
-    /// The classes whose scores are written.
-    fn choose(&self, scores: &[u32], label: u32, shown: &mut Vec<usize>) {
-        shown.clear();
-        shown.extend(0..scores.len());
-        if let Some(top) = self.top {
-            let rank = |&class: &usize| (std::cmp::Reverse(scores[class]), class != label as usize, class);
-            if top < shown.len() {
-                shown.select_nth_unstable_by_key(top, rank);
-                shown.truncate(top);
-            }
-            shown.sort_unstable_by_key(rank);
-        }
     }
 
     fn json_row(&self, results: &Results, row: usize, scores: &[u32], shown: &[usize], out: &mut Vec<u8>) {
@@ -128,26 +105,70 @@ impl RowWriter {
         out.extend_from_slice(if results.changed(row) { b",\"changed\":true" } else { b",\"changed\":false" });
         out.extend_from_slice(if results.confirmed[row] { b",\"confirmed\":true}" } else { b",\"confirmed\":false}" });
     }
+}
 
-    fn csv_row(&self, results: &Results, row: usize, scores: &[u32], shown: &mut [usize], out: &mut Vec<u8>) {
-        let label = results.labels[row] as usize;
-        write_csv_text(&id_text(results.ids.get(row)), b',', out);
-        out.push(b',');
-        out.extend_from_slice(&self.classes[label]);
-        out.push(b',');
-        write_score(scores[label], out);
-        out.push(b',');
-        out.extend_from_slice(results.original_label(row).map_or(b"", |class| &self.classes[class as usize]));
-        out.extend_from_slice(if results.changed(row) { b",true" } else { b",false" });
-        shown.sort_unstable();
-        let mut shown = shown.iter().peekable();
-        for (class, &score) in scores.iter().enumerate() {
-            out.push(b',');
-            if shown.next_if_eq(&&class).is_some() {
-                write_score(score, out);
+/// The results' columns in a table of any format.
+pub(super) struct ResultCells {
+    scores: Scores,
+    has_confirmed: bool,
+}
+
+impl ResultCells {
+    pub fn new(top: Option<usize>, has_confirmed: bool) -> Self {
+        Self { scores: Scores { top, ..Scores::default() }, has_confirmed }
+    }
+
+    /// The names before the scores, and those of the scores.
+    pub fn header(results: &Results, has_confirmed: bool) -> (Vec<String>, Vec<String>) {
+        let names = ["label", "confidence", "original_label", "changed"]
+            .into_iter()
+            .chain(has_confirmed.then_some("confirmed"));
+        (names.map(str::to_owned).collect(), results.classes.iter().map(|class| format!("score_{class}")).collect())
+    }
+
+    pub fn push<'a>(&mut self, results: &'a Results, row: usize, cells: &mut Vec<Node<'a>>) {
+        self.scores.read(results, row);
+        let (label, class) = (results.labels[row], |class: u32| Node::Text(&results.classes[class as usize]));
+        let score = |class: usize| Node::Number(from_millionths(self.scores.millionths[class]));
+        let original = results.original_label(row).map_or(Node::Null, class);
+        cells.extend([class(label), score(label as usize), original, Node::Bool(results.changed(row))]);
+        cells.extend(self.has_confirmed.then(|| Node::Bool(results.confirmed[row])));
+        let start = cells.len();
+        cells.resize(start + results.classes.len(), Node::Null);
+        self.scores.shown.iter().for_each(|&class| cells[start + class] = score(class));
+    }
+}
+
+/// One row's scores as they are written.
+#[derive(Default)]
+struct Scores {
+    top: Option<usize>,
+    millionths: Vec<u32>,
+    /// The classes whose scores are written.
+    shown: Vec<usize>,
+}
+
+impl Scores {
+    fn read(&mut self, results: &Results, row: usize) {
+        let Self { top, millionths: scores, shown } = self;
+        millionths(results, row, scores);
+        shown.clear();
+        shown.extend(0..scores.len());
+        if let Some(top) = *top {
+            let rank =
+                |&class: &usize| (std::cmp::Reverse(scores[class]), class != results.labels[row] as usize, class);
+            if top < shown.len() {
+                shown.select_nth_unstable_by_key(top, rank);
+                shown.truncate(top);
             }
+            shown.sort_unstable_by_key(rank);
         }
     }
+}
+
+/// `text` is the id's [`id_text`].
+pub(super) fn id_cell<'a>(json: &'a str, text: &'a str) -> Node<'a> {
+    if json.starts_with('"') { Node::Text(text) } else { Node::Numeral(json) }
 }
 
 /// An id without its JSON quoting.
@@ -160,7 +181,7 @@ pub(super) fn id_text(json: &str) -> Cow<'_, str> {
 }
 
 /// A row's probabilities, rounded so that they still sum to 1 and the best stays the best.
-pub(super) fn millionths(results: &Results, row: usize, scores: &mut Vec<u32>) {
+fn millionths(results: &Results, row: usize, scores: &mut Vec<u32>) {
     let probabilities = results.probabilities.row(row);
     let rounded = |&probability: &f32| ((probability * WHOLE as f32 + 0.5) as u32).min(WHOLE);
     scores.clear();
@@ -175,38 +196,4 @@ pub(super) fn millionths(results: &Results, row: usize, scores: &mut Vec<u32>) {
     scores[best] += u64::from(WHOLE).saturating_sub(sum) as u32;
     let others = scores.iter_mut().enumerate().filter(|(class, score)| *class != best && **score > 0);
     others.take(sum.saturating_sub(WHOLE.into()) as usize).for_each(|(_, score)| *score -= 1);
-}
-
-pub(super) fn from_millionths(score: u32) -> f64 {
-    f64::from(score) / f64::from(WHOLE)
-}
-
-#[inline]
-fn write_score(millionths: u32, out: &mut Vec<u8>) {
-    let digit = |place: u32| b'0' + (millionths / place % 10) as u8;
-    let digits = [digit(WHOLE), b'.', digit(100_000), digit(10_000), digit(1_000), digit(100), digit(10), digit(1)];
-    let zeros = digits[3..].iter().rev().take_while(|&&digit| digit == b'0').count();
-    out.extend_from_slice(&digits);
-    out.truncate(out.len() - zeros);
-}
-
-/// Writes one cell. A spreadsheet runs what begins like a formula, unless an apostrophe marks it as text.
-pub(super) fn write_csv_text(text: &str, delimiter: u8, out: &mut Vec<u8>) {
-    let begins_like_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    // An id such as `-NxQ1` can call nothing.
-    let is_word = || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
-    let is_formula = begins_like_formula && !is_word() && !Node::Text(text).number().is_some_and(f64::is_finite);
-    // A spreadsheet may split at any of these, whichever the file uses, and find a formula after it.
-    let needs_quotes = is_formula
-        || memchr::memchr3(b'"', b'\n', b'\r', text.as_bytes()).is_some()
-        || memchr::memchr3(delimiter, b';', b'\t', text.as_bytes()).is_some();
-    if !needs_quotes {
-        return out.extend_from_slice(text.as_bytes());
-    }
-    out.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
-    for piece in text.split_inclusive('"') {
-        out.extend_from_slice(piece.as_bytes());
-        out.extend(piece.ends_with('"').then_some(b'"'));
-    }
-    out.push(b'"');
 }

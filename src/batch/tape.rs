@@ -70,7 +70,11 @@ impl Tape {
     }
 
     pub fn memory(&self) -> usize {
-        self.strings.len() + size_of_val(self.entries.as_slice())
+        self.memory_since(Mark::default())
+    }
+
+    pub fn memory_since(&self, mark: Mark) -> usize {
+        self.strings.len() - mark.strings + size_of_val(&self.entries[mark.entries..])
     }
 
     #[inline]

@@ -6,7 +6,8 @@ use super::input::{Input, with_flags};
 use super::output::Output;
 use super::progress_bar::ProgressBar;
 use super::{Failure, encoders, overwriting};
-use crate::batch::{self, Format, Request};
+use crate::batch::stored::StoredTable;
+use crate::batch::{self, Format, Request, Selection};
 use crate::progress::Progress;
 
 /// Give a batch better labels, without a server
@@ -26,6 +27,10 @@ pub struct Arguments {
     /// The results' format, whatever the extension
     #[arg(long, value_name = "FORMAT")]
     output_format: Option<Format>,
+
+    /// Whether the input's own columns come before the results [default: all in a table, results in JSON]
+    #[arg(long, value_parser = ["all", "results"])]
+    columns: Option<String>,
 
     /// Also write the report, as JSON: the words that moved, the steps taken and what to review first
     #[arg(long, value_name = "FILE")]
@@ -49,7 +54,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     overwriting::check(arguments.input.files(), [path].into_iter().chain(arguments.report.as_deref()))?;
     let settings = arguments.input.settings()?;
     let bar = ProgressBar::start();
-    let request = Request::default().keeping_table(format.is_table());
+    let is_whole = arguments.columns.map_or(format.is_table(), |columns| columns == "all");
+    let request = Request::default().keeping_table(is_whole);
     let submission = arguments.input.read(request, &settings.limits, &bar)?;
     let encoders = encoders::configured(&settings);
     encoders.check(&submission.batch)?;
@@ -60,7 +66,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     }
     let report = arguments.report.as_deref().map(Output::create).transpose()?;
     let outcome = encoders.run(&submission.batch, &bar)?;
-    drop(submission.batch);
+    let table = Some(submission.batch).filter(|_| is_whole).map(|batch| StoredTable::of(batch.into())).transpose()?;
 
     if arguments.output.is_some() {
         bar.step("writing", 1.0)
@@ -68,7 +74,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         bar.clear()
     }
     report.map(|report| report.write_json(&outcome.report)).transpose()?;
-    output.write(|mut stream| batch::write_file(&outcome.results, submission.table.as_ref(), format, &mut stream))?;
+    output.write(|mut stream| batch::write_file(Selection::all(&outcome.results), table, format, &mut stream))?;
     bar.clear();
     outcome.warnings.iter().for_each(|warning| say!("warning: {}", with_flags(warning)));
     if !arguments.quiet {

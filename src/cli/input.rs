@@ -9,9 +9,6 @@ use super::progress_bar::ProgressBar;
 use crate::batch::{self, Compression, Format, Limits, Request, Submission};
 use crate::settings::Settings;
 
-/// Enough of a nameless file to tell its format.
-const HEAD_BYTES: u64 = 64 << 10;
-
 #[derive(clap::Args)]
 pub struct Input {
     /// The batch: JSON, JSON Lines, CSV, TSV, xlsx or Parquet, plain or compressed; - for standard input
@@ -164,23 +161,13 @@ impl Opened {
             let length = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
             (Box::new(file), length)
         };
-        let (compression, body) = peek(bar.reading(file, length), Compression::from_content).map_err(cannot_read)?;
-        let decompressed = compression.decompress(body, limits).and_then(|body| peek(body, Format::from_content));
-        let (found, body) = decompressed.map_err(|cause| refusal(path, cause.into()))?;
+        let (mut file, mut head) = (bar.reading(file, length), Vec::new());
+        file.by_ref().take(batch::HEAD_BYTES as u64).read_to_end(&mut head).map_err(cannot_read)?;
         let named = path.file_name().and_then(|name| Format::from_file_name(&name.to_string_lossy()));
-        let format = match (named, found) {
-            // These cannot be mistaken, and `.json` is also what people call JSON Lines.
-            (_, Format::Xlsx | Format::Parquet) | (Some(Format::Json), Format::JsonLines) | (None, _) => found,
-            (Some(named), _) => named,
-        };
+        let (format, compression) = batch::identify(&head, named, limits).map_err(|error| refusal(path, error))?;
+        let body = compression.decompress(Cursor::new(head).chain(file), limits);
+        let body = body.map_err(|cause| refusal(path, cause.into()))?;
         let length = length.filter(|_| compression == Compression::None);
-        Ok(Self { body: Box::new(body), format: stated.unwrap_or(format), length })
+        Ok(Self { body, format: stated.unwrap_or(format), length })
     }
-}
-
-/// Judges a stream by its first bytes, and gives it back whole.
-fn peek<T, R: Read>(mut stream: R, judge: fn(&[u8]) -> T) -> io::Result<(T, impl Read + use<T, R>)> {
-    let mut head = Vec::new();
-    stream.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok((judge(&head), Cursor::new(head).chain(stream)))
 }

@@ -133,6 +133,7 @@ impl Jobs {
         timeout(WIND_DOWN, writers_end).await.unwrap_or(Ok(()))?;
         self.cache.forget(id);
         self.blobs.remove(id, |_| true).await?;
+        self.erase_uploads_of(id).await?;
         self.database.remove_vector_keys(id).await?;
         self.database.remove(id).await?;
         tracing::info!(job = id, "job erased");

@@ -10,6 +10,10 @@ use crate::{adapt, encoders, store};
 pub enum Error {
     #[error("there is no such job; it may have been deleted")]
     NotFound,
+    #[error(
+        "there is no such upload; it is kept for an hour, or until a job made from it is deleted, so send it again"
+    )]
+    UploadNotFound,
     #[error("the job has results only once it has succeeded, and its status is {0}")]
     NotSucceeded(Status),
     #[error("only a failed or canceled job, or one with damaged results, can be retried, and this one's status is {0}")]
@@ -93,7 +97,7 @@ impl std::fmt::Display for StoredPart {
 
 impl Error {
     /// Damage is taken to be in an output, unless it is marked with this.
-    pub(super) fn in_batch(self) -> Self {
+    pub fn in_batch(self) -> Self {
         if let Self::Damaged(_) = self { Self::Damaged(StoredPart::Batch) } else { self }
     }
 

@@ -70,7 +70,7 @@ impl Jobs {
         Ok(())
     }
 
-    async fn erase_file(&self, file: &FileKey) -> store::Result<()> {
+    pub(super) async fn erase_file(&self, file: &FileKey) -> store::Result<()> {
         let name = file.name.clone();
         self.blobs.remove(&file.owner, move |other| other == name).await?;
         self.database.forget_file(file).await

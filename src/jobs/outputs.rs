@@ -153,9 +153,14 @@ impl Jobs {
         let memory = &self.reserve(tenant, 0).await?;
         let read = |range: Range<u64>| async move {
             memory.grow(COPIES_WHILE_LOADING * range.end.saturating_sub(range.start)).await?;
-            self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await
+            self.batch_range(tenant, id, range).await
         };
         stored::read_content(read, positions).await.map_err(Error::in_batch)
+    }
+
+    /// Some bytes of the stored batch of a job that is known to be the tenant's.
+    pub async fn batch_range(&self, tenant: &str, id: &str, range: Range<u64>) -> Result<Bytes> {
+        self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await.map_err(Error::in_batch)
     }
 
     /// `memory` holds the documents, and grows by what labelling them takes.

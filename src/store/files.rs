@@ -165,6 +165,12 @@ impl Database {
         Ok(!self.write(self.about(file, update)).await?.is_empty())
     }
 
+    /// Declares a file dead before its time. False if it has no record.
+    pub async fn end_file(&self, file: &FileKey) -> Result<bool> {
+        let update = "UPDATE files SET state = 'dead', erase_at = 0 WHERE owner = $1 AND name = $2 RETURNING name";
+        Ok(!self.write(self.about(file, update)).await?.is_empty())
+    }
+
     /// Removes the record of a file that is due.
     pub async fn forget_file(&self, file: &FileKey) -> Result<()> {
         let delete = "DELETE FROM files WHERE owner = $1 AND name = $2 AND erase_at <= {now} RETURNING tenant, bytes";

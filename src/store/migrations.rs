@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/003_encoders.sql"),
     include_str!("migrations/004_webhooks.sql"),
     include_str!("migrations/005_answers.sql"),
+    include_str!("migrations/006_uploads.sql"),
 ];
 
 impl Database {

@@ -16,6 +16,7 @@ mod outbox;
 mod presence;
 mod queue;
 mod record;
+mod uploads;
 mod vector_keys;
 mod worker_encoders;
 

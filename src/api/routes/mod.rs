@@ -10,6 +10,7 @@ mod results;
 mod rows;
 mod spot_check;
 mod submit;
+mod uploads;
 
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub fn probes() -> OpenApiRouter<Arc<Service>> {
 pub fn documented() -> OpenApiRouter<Arc<Service>> {
     OpenApiRouter::new()
         .routes(routes!(submit::submit_job, jobs::list_jobs))
+        .routes(routes!(uploads::upload_file))
+        .routes(routes!(uploads::delete_upload))
         .routes(routes!(jobs::get_job, jobs::delete_job))
         .routes(routes!(jobs::cancel_job))
         .routes(routes!(jobs::retry_job))

@@ -15,22 +15,30 @@ use crate::adapt::{Report, Results};
 use crate::api::access::Tenant;
 use crate::api::extract::{JobPath, Path, Query, count, list_items};
 use crate::api::problem::{Code, Problem};
+use crate::api::request_schema::File;
 use crate::api::{Service, State};
-use crate::batch::{ResultFormat, ResultRow, rows_of};
+use crate::batch::{Format, ResultFormat, ResultRow, rows_of};
 
 /// A report lists a bounded number of words and documents, and is seldom longer.
 const REPORT_BYTES: u64 = 1 << 20;
-const FORMATS: [(&str, ResultFormat); 4] = [
-    ("application/json", ResultFormat::Json),
-    ("application/x-ndjson", ResultFormat::JsonLines),
-    ("application/jsonl", ResultFormat::JsonLines),
-    ("text/csv", ResultFormat::Csv),
-];
+/// The formats of the results alone, and of a whole table, which has no pages. The first is the default.
+const FORMATS: &[Format] = &Format::ALL;
+const TABLE_FORMATS: &[Format] = &[Format::Csv, Format::Tsv, Format::Xlsx, Format::Parquet, Format::JsonLines];
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum WhichColumns {
+    All,
+}
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ResultsQuery {
+    /// `all` puts the uploaded table's columns, or the JSON documents' own fields, before ours. It is a stream, of
+    /// CSV by default.
+    #[param(inline)]
+    columns: Option<WhichColumns>,
     /// Only the rows whose label changed, or only the others.
     changed: Option<bool>,
     /// Only the rows with this label.
@@ -73,14 +81,17 @@ struct ExplainedResult {
 /// Collect the results
 ///
 /// A row for each document, in the order sent. `Accept` chooses between JSON in pages, and every row in one stream
-/// of JSON Lines or CSV.
+/// of JSON Lines, CSV, TSV, xlsx or Parquet.
 #[utoipa::path(get, path = "/v1/jobs/{id}/results", tag = "Results", params(JobPath, ResultsQuery), responses(
     (status = 200, description = "The rows.", content(
         (ResultPage = "application/json"),
         (String = "application/x-ndjson"),
         (String = "text/csv"),
+        (String = "text/tab-separated-values"),
+        (File = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+        (File = "application/vnd.apache.parquet"),
     )),
-    (status = 406, description = "`Accept` names none of these formats."),
+    (status = 406, description = "`Accept` names none of these formats, or the table does not fit in a workbook."),
     (status = 409, description = "The job has not succeeded."),
 ))]
 pub async fn list_results(
@@ -90,7 +101,8 @@ pub async fn list_results(
     Query(query): Query<ResultsQuery>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let (format, explain) = (negotiate(&headers)?, query.explain.unwrap_or(false));
+    let (is_whole, explain) = (query.columns.is_some(), query.explain.unwrap_or(false));
+    let format = negotiate(&headers, if is_whole { TABLE_FORMATS } else { FORMATS })?;
     let cursor = query.cursor.as_deref().map(|text| Cursor::read(text, query.revision)).transpose()?;
     let wanted = cursor.map(|cursor| cursor.revision).or(query.revision);
     let (revision, results) = service.jobs.results_at(&tenant, &id, wanted).await?;
@@ -102,17 +114,19 @@ pub async fn list_results(
         results,
     };
     let memory = service.jobs.reserve(&tenant, 0).await?;
-    let stream_type = match format {
-        ResultFormat::Json => None,
-        ResultFormat::JsonLines => Some("application/x-ndjson"),
-        ResultFormat::Csv => Some("text/csv; charset=utf-8"),
-    };
-    if let Some(media_type) = stream_type {
+    if format != Format::Json {
         if explain || query.limit.is_some() || query.cursor.is_some() {
-            let detail = "a stream holds every row; `limit`, `cursor` and `explain` need `Accept: application/json`";
+            let detail = "a stream holds every row; `limit`, `cursor` and `explain` need `Accept: application/json`, \
+                          without `columns`";
             return Err(Code::InvalidParameter.because(detail));
         }
-        return Ok(([(CONTENT_TYPE, media_type)], selection.stream(memory, format).await?).into_response());
+        let body = match format {
+            Format::JsonLines if !is_whole => selection.stream(memory, ResultFormat::JsonLines).await?,
+            Format::Csv if !is_whole => selection.stream(memory, ResultFormat::Csv).await?,
+            _ => selection.file(&service.jobs, &tenant, is_whole.then_some(id), format).await?,
+        };
+        let charset = if matches!(format, Format::Csv | Format::Tsv) { "; charset=utf-8" } else { "" };
+        return Ok(([(CONTENT_TYPE, format!("{}{charset}", format.media_type()))], body).into_response());
     }
 
     let (default, most) = if explain { (20, 100) } else { (1000, 10_000) };
@@ -133,11 +147,11 @@ pub async fn list_results(
     )))
 }
 
-/// The format that `Accept` ranks highest; JSON where it has no preference.
-fn negotiate(headers: &HeaderMap) -> Result<ResultFormat, Problem> {
+/// The format that `Accept` ranks highest; the first where it has no preference.
+fn negotiate(headers: &HeaderMap, formats: &[Format]) -> Result<Format, Problem> {
     let mut ranges = list_items(headers, ACCEPT).peekable();
     if ranges.peek().is_none() {
-        return Ok(ResultFormat::Json);
+        return Ok(formats[0]);
     }
     let offers = ranges.filter_map(|range| {
         let mut parts = range.split(';').map(str::trim);
@@ -145,11 +159,12 @@ fn negotiate(headers: &HeaderMap) -> Result<ResultFormat, Problem> {
         let quality = parts.find_map(|parameter| parameter.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0_f32);
         let prefix = wanted.strip_suffix('*').map(|prefix| prefix.trim_start_matches("*/"));
         let fits = |offered: &str| prefix.map_or(offered == wanted, |prefix| offered.starts_with(prefix));
-        let &(_, format) = FORMATS.iter().find(|(offered, _)| fits(offered))?;
+        let &format = formats.iter().find(|format| format.media_types().iter().any(|offered| fits(offered)))?;
         (quality > 0.0).then_some(((quality, prefix.is_none()), format))
     });
     let best = offers.reduce(|best, offer| if offer.0 > best.0 { offer } else { best });
-    let refusal = || Code::NotAcceptable.because("accept application/json, application/x-ndjson or text/csv");
+    let offered = || Vec::from_iter(formats.iter().map(|format| format.media_type())).join(", ");
+    let refusal = || Code::NotAcceptable.because(format!("accept one of {}", offered()));
     best.map(|(_, format)| format).ok_or_else(refusal)
 }
 

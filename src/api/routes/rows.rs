@@ -9,8 +9,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::adapt::{Results, WeightedWord};
+use crate::api::download;
 use crate::api::problem::Problem;
-use crate::batch::{ResultFormat, RowWriter};
+use crate::batch::{self, Format, ResultFormat, RowWriter};
 use crate::features::Content;
 use crate::jobs::{Jobs, Reservation};
 
@@ -108,6 +109,23 @@ impl Selection {
             async { Ok::<_, Problem>(writing.await??) }
         });
         Ok(Body::from_stream(chunks.buffered(CHUNKS_AHEAD)))
+    }
+
+    /// Every row as a file, after the own columns of the job `of_job`, if there is one.
+    pub async fn file(
+        self,
+        jobs: &Jobs,
+        tenant: &str,
+        of_job: Option<String>,
+        format: Format,
+    ) -> Result<Body, Problem> {
+        download::start(jobs, tenant, move |download, out| {
+            let table = of_job.map(|job| download.table(job)).transpose()?;
+            download.take(batch::memory_to_write(&self.results, table.as_ref(), format)?)?;
+            let selection = batch::Selection { results: &self.results, keeps: &|row| self.keeps(row), top: self.top };
+            batch::write_file(selection, table, format, out)
+        })
+        .await
     }
 
     /// Each of `rows` as a JSON object with the fields of its [`Explanation`] added.

@@ -14,7 +14,7 @@ use crate::api::access::Tenant;
 use crate::api::extract::{IdempotencyKey, Query, Wait};
 use crate::api::problem::{Code, Problem};
 use crate::api::request_schema::{File, FileForm, JobOrReading, JobRequest};
-use crate::api::{Service, State, upload};
+use crate::api::{Service, State, kept_upload, upload};
 use crate::batch::stored;
 use crate::jobs::{Idempotency, Job, Submission};
 
@@ -28,6 +28,8 @@ use crate::jobs::{Idempotency, Job, Submission};
         Wait,
         IdempotencyKey,
         ("validate_only" = Option<bool>, Query, description = "Say how the batch was read, and make no job."),
+        ("upload" = Option<String>, Query, nullable = false,
+            description = "Read this upload. The body is then empty, or a JSON request without `documents`."),
     ),
     request_body(content(
         (JobRequest = "application/json"),
@@ -44,6 +46,7 @@ use crate::jobs::{Idempotency, Job, Submission};
         )),
         (status = 200, body = JobOrReading,
             description = "The job, if it ended within `Prefer: wait`; with `validate_only`, how the batch was read."),
+        (status = 404, description = "There is no such upload, or it is another tenant's."),
         (status = 422, description = "The batch is not valid, or the idempotency key was used for another."),
         (status = 429, description = "The queue is full."),
         (status = 507, description = "The store is full, or the tenant's quota."),
@@ -63,9 +66,12 @@ pub async fn submit_job(
     if !validate_only && key.0.is_none() {
         service.jobs.check_room(&tenant).await?;
     }
-    let (read, memory) = upload::read(&service, &tenant, &headers, &fields, body)
-        .await
-        .map_err(|problem| if validate_only { problem.with_preview() } else { problem })?;
+    let kept = take(&mut fields, "upload");
+    let read = match &kept {
+        Some(id) => kept_upload::read(&service, &tenant, id, &fields, body).await,
+        None => upload::read(&service, &tenant, &headers, &fields, body).await,
+    };
+    let (read, memory) = read.map_err(|problem| if validate_only { problem.with_preview() } else { problem })?;
     if validate_only {
         read.webhook_url.iter().try_for_each(|url| service.jobs.check_webhook(url))?;
         service.jobs.check_encoder(&read.batch)?;
@@ -82,13 +88,19 @@ pub async fn submit_job(
         memory: Some(memory),
     };
     let job = enqueue(&service, &tenant, submission, key).await?;
+    if let Some(upload) = kept {
+        service.jobs.tie_upload(&job.id, &upload).await?;
+    }
     Ok(accepted(&service, &tenant, job, wait).await)
 }
 
+fn take(fields: &mut Vec<(String, String)>, parameter: &str) -> Option<String> {
+    fields.extract_if(.., |(name, _)| name == parameter).last().map(|(_, value)| value)
+}
+
 fn take_flag(fields: &mut Vec<(String, String)>, flag: &str) -> Result<bool, Problem> {
-    let value = fields.extract_if(.., |(name, _)| name == flag).last();
     let invalid = |_| Code::InvalidParameter.because(format!("`{flag}` must be true or false"));
-    value.map_or(Ok(false), |(_, value)| value.parse().map_err(invalid))
+    take(fields, flag).map_or(Ok(false), |value| value.parse().map_err(invalid))
 }
 
 pub async fn enqueue(

@@ -72,6 +72,15 @@ impl Layout {
         Self { columns, doubts, fault, roles, columns_used, cell_of_key, paths }
     }
 
+    /// The columns that a field is read from, in their order.
+    pub fn columns_used(&self) -> &[usize] {
+        &self.columns_used
+    }
+
+    pub fn uses_key(&self, key: &str) -> bool {
+        self.cell_of_key.contains_key(key)
+    }
+
     /// A row may leave out empty cells at its end, but not its text.
     pub fn check_width(&self, row: &[Node]) -> Result<(), Error> {
         let width = self.columns.found.len();

@@ -12,12 +12,16 @@ use super::container::{Format, Writer};
 use super::error::Error;
 use super::open::{Ranged, open};
 use crate::adapt::{
-    Batch, BlackBox, DocumentId, Documents, Interpretation, Method, NonAnswer, Record, ScoreKind, SourceDocuments,
-    Stored,
+    Batch, BlackBox, DocumentId, Documents, Interpretation, Method, NonAnswer, OwnTable, Record, ScoreKind,
+    SourceDocuments, Stored,
 };
 use crate::features::Content;
 
-const FORMAT: Format = Format { name: "batch", version: 2 };
+pub(super) const FORMAT: Format = Format { name: "batch", version: 2 };
+pub(super) const TABLE_HEAD: &str = "table";
+pub(super) const TABLE_CELLS: &str = "table.cells";
+pub(super) const TABLE_PARQUET: &str = "table.parquet";
+const TABLE_ENDS: &str = "table.cells.ends";
 
 /// The method, the options and the kind of scores are spelled as in a request, which never changes.
 #[derive(Serialize, Deserialize)]
@@ -89,6 +93,15 @@ pub fn encode_batch(batch: Arc<Batch>) -> Vec<Bytes> {
     if batch.unlabeled.is_some() {
         file.content("unlabeled", &batch, |batch| batch.unlabeled.as_ref().expect("just checked"));
     }
+    if let Some(table) = &batch.table {
+        fn own(batch: &Batch) -> &OwnTable {
+            batch.table.as_ref().expect("just matched")
+        }
+        file.bytes(TABLE_HEAD, table.head.clone());
+        file.shared(TABLE_CELLS, &batch, |batch| &own(batch).cells);
+        file.shared(TABLE_ENDS, &batch, |batch| &own(batch).ends);
+        file.bytes(TABLE_PARQUET, table.parquet.clone());
+    }
     file.finish()
 }
 
@@ -111,7 +124,13 @@ pub fn decode_batch(bytes: &[u8]) -> Result<Batch, Error> {
         let (labels, domains) = (file.numbers("source.labels")?, file.numbers("source.domains")?);
         Ok::<_, Error>(SourceDocuments { content, labels, domains })
     };
+    let table = || {
+        let head = String::from_utf8(file.bytes(TABLE_HEAD)?.to_vec()).map_err(|_| Error::damaged(TABLE_HEAD))?;
+        let (cells, parquet) = (file.bytes(TABLE_CELLS)?.to_vec(), file.bytes(TABLE_PARQUET)?.to_vec().into());
+        Ok::<_, Error>(OwnTable { head, cells, ends: file.numbers(TABLE_ENDS)?, parquet })
+    };
     Ok(Batch {
+        table: file.table.has(TABLE_HEAD).then(table).transpose()?,
         classes: head.classes,
         documents,
         source: file.content("source")?.map(source).transpose()?,

@@ -117,10 +117,14 @@ impl Reader<'_> {
 
 pub(super) fn named_features(names: &[u8], rows: &[&[u8]]) -> Result<Terms, Error> {
     let names: Vec<String> = serde_json::from_slice(names).map_err(|_| Error::damaged("feature_names"))?;
+    Ok(features(names.into_iter().collect(), rows))
+}
+
+pub(super) fn features(names: Strings, rows: &[&[u8]]) -> Terms {
     let mut sparse = SparseRows::new(names.len());
     for row in rows {
         let entries = row.chunks_exact(size_of::<Entry>()).map(bytemuck::pod_read_unaligned::<Entry>);
         sparse.push_row(entries.map(|entry| (entry.column, entry.value)));
     }
-    Ok(Terms::Features { names: names.into_iter().collect(), rows: sparse })
+    Terms::Features { names, rows: sparse }
 }

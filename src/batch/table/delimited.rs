@@ -13,27 +13,21 @@ use super::header::{Header, probe};
 use super::rows::RowFeed;
 use super::unquoted::Requoted;
 use crate::batch::feed::Place;
+use crate::batch::own_cells::Origin;
 use crate::batch::parameters::ColumnChoice;
 use crate::batch::tape::Node;
 use crate::batch::{Error, Format, Limits};
 
 const BLOCK_BYTES: usize = 64 << 10;
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Dialect {
-    pub delimiter: u8,
-    /// Excel reads UTF-8 only after a byte-order mark, so a file that may be Excel's goes back with one.
-    pub has_mark: bool,
-}
-
 pub(super) fn parse(
     mut body: impl Read,
     format: Format,
     choice: &ColumnChoice,
     rows: &mut RowFeed,
-) -> Result<Dialect, Error> {
+) -> Result<Origin, Error> {
     let raw_head = read_block(&mut body)?;
-    if Format::from_content(&raw_head) == Format::Xlsx || raw_head.starts_with(&[0xd0, 0xcf, 0x11, 0xe0]) {
+    if Format::from_content(&raw_head) == Format::Xlsx {
         return Err(Error::malformed_table("this is a workbook, not text; send it as xlsx, or save it as CSV"));
     }
     let has_mark = Cell::new(Encoding::for_bom(&raw_head).is_some());
@@ -60,7 +54,7 @@ pub(super) fn parse(
         }
         None => records(text, delimiter, usize::MAX, rows),
     }?;
-    Ok(Dialect { delimiter, has_mark: has_mark.get() })
+    Ok(Origin::Delimited { delimiter, has_mark: has_mark.get() })
 }
 
 fn read_block(reader: impl Read) -> io::Result<Vec<u8>> {

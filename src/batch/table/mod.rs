@@ -2,12 +2,10 @@
 
 mod delimited;
 mod header;
-mod kept;
 mod parquet;
 mod parquet_size;
 mod rows;
 mod unquoted;
-mod write;
 mod xlsx;
 
 use std::io::Read;
@@ -15,17 +13,17 @@ use std::io::Read;
 use bytes::Bytes;
 
 use self::header::Header;
-use self::kept::Origin;
-pub use self::kept::Table;
+pub(super) use self::parquet::rows_of as parquet_rows;
 use self::rows::{RowFeed, cells_of};
-pub use self::write::write_file;
 use super::compression::suspect_size;
 use super::documents::Collector;
 use super::feed::{self, Chunk, Feed, List, Place};
 use super::layout::{Beginning, Layout, OTHER_COLUMNS};
+use super::own_cells::Origin;
 use super::parameters::ColumnChoice;
-use super::tape::{Mark, Node};
+use super::tape::Node;
 use super::{Error, Format, Limits};
+use crate::adapt::OwnTable;
 
 /// Spreadsheets have this many rows, and may save all of them, however few are in use.
 const MOST_BLANK_ROWS: usize = 1 << 20;
@@ -36,20 +34,24 @@ pub(super) fn collect(
     format: Format,
     list: List,
     choice: &ColumnChoice,
-    keep: bool,
     collector: &mut Collector,
     limits: &Limits,
-) -> Result<Option<Table>, Error> {
-    let mut reader = TableReader { format, list, choice, collector, limits, layout: None, blank_rows: 0 };
-    let (mut chunks, sheets) = (Vec::new(), xlsx::Sheets::default());
+) -> Result<Option<OwnTable>, Error> {
+    let mut reader =
+        TableReader { format, list, choice, collector, limits, layout: None, blank_rows: 0, largest_row: 0 };
+    let sheets = xlsx::Sheets::default();
     let parse = |feed: &mut Feed| {
         if matches!(format, Format::Csv | Format::Tsv) {
-            return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits)).map(Origin::Delimited);
+            return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits))
+                .map(|origin| (origin, Bytes::new()));
         }
         let file = whole(body, limits)?;
         let parse = |rows: &mut RowFeed| match format {
-            Format::Xlsx => xlsx::parse(file.clone(), choice, &sheets, rows).map(Origin::Sheet),
-            _ => parquet::parse(file.clone(), rows).map(Origin::Parquet),
+            Format::Xlsx => {
+                xlsx::parse(file.clone(), choice, &sheets, rows).map(|name| (Origin::Sheet(name), Bytes::new()))
+            }
+            _ => parquet::parse(file.clone(), rows)
+                .map(|pages| (Origin::Parquet { rows: 0, largest_row: 0, pages }, file.clone())),
         };
         let measure = || feed::in_turns(|feed| parse(&mut RowFeed::new(feed, limits)), |_| Ok(())).map(drop);
         parse(&mut RowFeed {
@@ -59,22 +61,29 @@ pub(super) fn collect(
     };
     let origin = feed::side_by_side(parse, |chunk| {
         limits.memory.take(chunk.tape.memory() as u64)?;
-        chunk.records = reader.add(chunk)?;
-        chunks.extend(keep.then(|| chunk.clone()));
-        Ok(())
+        reader.add(chunk)
     });
     if list == List::Documents {
         let preview = &mut reader.collector.preview;
         (preview.sheets, preview.sheet) = (sheets.all.into_inner().unwrap_or_default(), sheets.chosen.into_inner());
     }
-    let origin = origin?;
+    let (origin, file) = origin?;
     let layout = reader.layout.ok_or_else(|| {
         Error::invalid_request(match choice.header_row {
             Some(_) => "the table ends before `header_row`",
             None => "the table is empty; send a header and rows",
         })
     })?;
-    Ok(keep.then(|| Table { header: layout.columns.found, chunks, origin }))
+    let Some(keeper) = reader.collector.keeper.take() else { return Ok(None) };
+    let keeps_all = keeper.keeps_all;
+    let is_kept = |column| keeps_all || layout.columns_used().contains(&column);
+    let (rows, largest_row) = (reader.collector.targets.places.len(), reader.largest_row);
+    let (origin, file) = match origin {
+        Origin::Parquet { pages, .. } if keeps_all => (Origin::Parquet { rows, largest_row, pages }, file),
+        Origin::Parquet { .. } => (Origin::Typed, Bytes::new()),
+        origin => (origin, file),
+    };
+    Ok(Some(keeper.finish(&layout.columns.found, is_kept, origin, file)))
 }
 
 /// Workbooks and Parquet files keep their index at the end, so they cannot be read as they arrive.
@@ -96,6 +105,7 @@ struct TableReader<'a> {
     limits: &'a Limits,
     layout: Option<Layout>,
     blank_rows: usize,
+    largest_row: usize,
 }
 
 impl TableReader<'_> {
@@ -120,10 +130,12 @@ impl TableReader<'_> {
         )
     }
 
-    /// Returns the records that are documents.
-    fn add(&mut self, chunk: &Chunk) -> Result<Vec<(Place, Mark)>, Error> {
+    fn add(&mut self, chunk: &Chunk) -> Result<(), Error> {
         let is_typed_by_hand = self.format != Format::Parquet;
         let mut records = &chunk.records[..];
+        if !is_typed_by_hand {
+            self.largest_row = self.largest_row.max(chunk.largest_record());
+        }
         if self.layout.is_none() {
             let header = if is_typed_by_hand { Header::find(chunk, self.choice) } else { Header::first(chunk) };
             if let Some(header) = header {
@@ -131,7 +143,7 @@ impl TableReader<'_> {
                 self.layout = Some(self.begin(header, chunk)?);
             }
         }
-        let (mut documents, mut cells) = (Vec::with_capacity(records.len()), Vec::new());
+        let mut cells = Vec::new();
         for &(place, row) in records {
             cells.clear();
             cells.extend(cells_of(chunk.tape.node(row)));
@@ -149,10 +161,20 @@ impl TableReader<'_> {
                 self.collector.refuse(place, error)?;
                 continue;
             }
-            layout.with_row(&cells, self.limits, |fields| self.collector.add(self.list, place, fields, self.limits))?;
-            documents.push((place, row));
+            layout.with_row(&cells, self.limits, |fields| {
+                match &mut self.collector.keeper {
+                    Some(keeper) if !keeper.keeps_all => {
+                        let used =
+                            layout.columns_used().iter().filter_map(|&column| Some((column, *cells.get(column)?)));
+                        keeper.push_row(used, fields);
+                    }
+                    Some(keeper) if is_typed_by_hand => keeper.push_row(cells.iter().copied().enumerate(), fields),
+                    _ => {}
+                }
+                self.collector.add(self.list, place, fields, self.limits)
+            })?;
         }
-        Ok(documents)
+        Ok(())
     }
 }
 

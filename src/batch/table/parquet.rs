@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array,
+    Array, ArrowPrimitiveType, RecordBatch, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array,
 };
 use arrow_schema::{DataType, TimeUnit};
 use base64::Engine;
@@ -15,41 +15,53 @@ use parquet::arrow::{ArrowBinaryType, ArrowStringType};
 
 use super::parquet_size::{self, unreadable};
 use super::rows::RowFeed;
-use crate::batch::Error;
-use crate::batch::feed::Place;
+use crate::batch::feed::{self, Chunk, Place};
 use crate::batch::tape::{Mark, Node};
+use crate::batch::{Error, Limits};
 
-/// Returns the file, from which the table can be written back with its own types.
-pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<Bytes, Error> {
+/// Returns the bytes of the pages that reading holds at once.
+pub(super) fn parse(file: Bytes, rows: &mut RowFeed) -> Result<u64, Error> {
     // The library panics on some corrupt files.
-    catch_unwind(AssertUnwindSafe(|| read(file.clone(), rows))).unwrap_or_else(|_| Err(unreadable("it is corrupt")))?;
-    Ok(file)
+    catch_unwind(AssertUnwindSafe(|| read(file, rows))).unwrap_or_else(|_| Err(unreadable("it is corrupt")))
 }
 
-fn read(file: Bytes, rows: &mut RowFeed) -> Result<(), Error> {
+fn read(file: Bytes, rows: &mut RowFeed) -> Result<u64, Error> {
     // Views share a dictionary's strings, so a string that fills a million cells is not copied before it is counted.
     let options = ArrowReaderOptions::new()
         .with_arrow_string_type(Some(ArrowStringType::Utf8View))
         .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
     let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file.clone(), options).map_err(unreadable)?;
-    let batch_rows = parquet_size::check(&file, builder.metadata(), rows.limits)?;
+    let (batch_rows, pages) = parquet_size::check(&file, builder.metadata(), rows.limits)?;
     let header = rows.begin();
     builder.schema().fields().iter().try_for_each(|field| rows.cell(header, Node::Text(field.name())))?;
     rows.end(Place::Row(0), header)?;
     let mut number = 0;
     for batch in builder.with_batch_size(batch_rows).build().map_err(unreadable)? {
-        let batch = batch.map_err(unreadable)?;
-        for index in 0..batch.num_rows() {
-            number += 1;
-            let (place, row) = (Place::Row(number), rows.begin());
-            let mut cells = CellWriter { rows, row };
-            batch
-                .columns()
-                .iter()
-                .try_for_each(|column| cells.push(column, index, 1))
-                .map_err(|error| error.at(place))?;
-            rows.end(place, row)?;
-        }
+        push_rows(&batch.map_err(unreadable)?, &mut number, rows)?;
+    }
+    Ok(pages)
+}
+
+/// The rows of a file that was within the limits when it was first read.
+pub(in crate::batch) fn rows_of(batch: &RecordBatch) -> Result<Vec<Chunk>, Error> {
+    let limits = Limits { body_bytes: u64::MAX, document_bytes: usize::MAX, nesting: usize::MAX, ..Limits::default() };
+    let mut chunks = Vec::new();
+    let keep = |chunk: &mut Chunk| {
+        chunks.push(std::mem::take(chunk));
+        Ok(())
+    };
+    feed::in_turns(|feed| push_rows(batch, &mut 0, &mut RowFeed::new(feed, &limits)), keep)?;
+    Ok(chunks)
+}
+
+/// `number` counts the rows so far.
+fn push_rows(batch: &RecordBatch, number: &mut u32, rows: &mut RowFeed) -> Result<(), Error> {
+    for index in 0..batch.num_rows() {
+        *number += 1;
+        let (place, row) = (Place::Row(*number), rows.begin());
+        let mut cells = CellWriter { rows, row };
+        batch.columns().iter().try_for_each(|column| cells.push(column, index, 1)).map_err(|error| error.at(place))?;
+        rows.end(place, row)?;
     }
     Ok(())
 }
@@ -64,6 +76,8 @@ impl CellWriter<'_, '_, '_> {
         self.rows.limits.check_nesting(depth)?;
         let mut cell = |node: Node| self.rows.cell(self.row, node);
         let base64 = |bytes| base64::engine::general_purpose::STANDARD.encode(bytes);
+        // Older writers store text as plain bytes.
+        let binary = |bytes| str::from_utf8(bytes).map_or_else(|_| base64(bytes).into(), std::borrow::Cow::from);
         match array.data_type() {
             _ if array.is_null(index) => cell(Node::Null),
             DataType::Utf8View => cell(Node::Text(array.as_string_view().value(index))),
@@ -85,11 +99,9 @@ impl CellWriter<'_, '_, '_> {
             DataType::Decimal256(..) => {
                 cell(Node::Numeral(&array.as_primitive::<Decimal256Type>().value_as_string(index)))
             }
-            // Older writers store text as plain bytes.
-            DataType::BinaryView => match array.as_binary_view().value(index) {
-                bytes if let Ok(text) = str::from_utf8(bytes) => cell(Node::Text(text)),
-                bytes => cell(Node::Text(&base64(bytes))),
-            },
+            DataType::BinaryView => cell(Node::Text(&binary(array.as_binary_view().value(index)))),
+            DataType::Binary => cell(Node::Text(&binary(array.as_binary::<i32>().value(index)))),
+            DataType::LargeBinary => cell(Node::Text(&binary(array.as_binary::<i64>().value(index)))),
             DataType::FixedSizeBinary(_) => match array.as_fixed_size_binary().value(index) {
                 bytes if let Ok(id) = uuid::Uuid::from_slice(bytes) => cell(Node::Text(&id.to_string())),
                 bytes => cell(Node::Text(&base64(bytes))),

@@ -27,11 +27,12 @@ pub(super) fn unreadable(cause: impl Display) -> Error {
     ))
 }
 
-/// Refuses a file past the limits, and returns how many rows of it can safely be decoded at a time.
+/// Refuses a file past the limits, and returns how many rows of it can safely be decoded at a time, and the bytes
+/// of the pages that are held meanwhile.
 ///
 /// The footer may understate everything, so the sizes are those in the pages' own headers, to which the library holds
 /// each page.
-pub(super) fn check(file: &Bytes, metadata: &ParquetMetaData, limits: &Limits) -> Result<usize, Error> {
+pub(super) fn check(file: &Bytes, metadata: &ParquetMetaData, limits: &Limits) -> Result<(usize, u64), Error> {
     limits.check_documents(metadata.file_metadata().num_rows().max(0) as usize)?;
     let file = Arc::new(Traced { file: file.clone(), last_read: AtomicU64::new(0) });
     let (mut total, mut most_held, mut largest_row) = (0_u64, 0, 1);
@@ -60,7 +61,7 @@ pub(super) fn check(file: &Bytes, metadata: &ParquetMetaData, limits: &Limits) -
     }
     let rows = (BATCH_BYTES / largest_row).clamp(1, ROWS_AT_A_TIME);
     limits.memory.take(most_held + rows * largest_row)?;
-    Ok(rows as usize)
+    Ok((rows as usize, most_held))
 }
 
 /// Of a column in one row group, decompressed.

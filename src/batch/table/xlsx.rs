@@ -13,7 +13,7 @@ use crate::batch::error::{quoted, quoted_list};
 use crate::batch::feed::Place;
 use crate::batch::parameters::ColumnChoice;
 use crate::batch::tape::Node;
-use crate::batch::{Error, Limits};
+use crate::batch::{Error, Limits, foreign};
 
 /// Deflate expands its input by no more than this.
 const GREATEST_EXPANSION: u64 = 1032;
@@ -49,6 +49,8 @@ fn unreadable(cause: impl Display) -> Error {
 /// archive may understate it, and only inflating shows the truth.
 fn check_expansion(file: &[u8], limits: &Limits) -> Result<(), Error> {
     let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
+    let entries = Vec::from_iter(archive.file_names().flatten().map(|name| name.into_owned()));
+    foreign::check_entries(&entries)?;
     limits.check_body(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
     let may_be_too_large = file.len() as u64 * GREATEST_EXPANSION > limits.body_bytes;
     let mut bytes = 0;

@@ -28,7 +28,7 @@ impl Folder {
         fs::write(self.0.path().join(name), content).unwrap();
     }
 
-    fn read(&self, name: &str) -> Vec<u8> {
+    pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
@@ -43,7 +43,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn succeed(&self, arguments: &str) -> String {
+    pub fn succeed(&self, arguments: &str) -> String {
         let ran = self.run(arguments, b"");
         assert_eq!(ran.code, 0, "{}", ran.errors);
         ran.out
@@ -89,9 +89,9 @@ fn a_table_comes_back_with_its_own_columns_and_ours() {
     folder.succeed("adapt in.csv -o out.csv");
     assert_eq!(
         String::from_utf8(folder.read("out.csv")).unwrap(),
-        ",\"Text;x\",text,predicted,confidence,zip,label,adapted_confidence,original_label,changed,score_a,score_b\n\
-         0,-5,\"'=HYPERLINK(1)\",a,0.75,01234,a,0.75,a,false,0.75,0.25\n\
-         1,,\"two\nlines\",b,0.5,99,b,0.500025,b,false,0.499975,0.500025\n"
+        ",\"Text;x\",text,predicted,confidence,zip,label,adapted_confidence,original_label,changed,confirmed,score_a,score_b\n\
+         0,-5,\"'=HYPERLINK(1)\",a,0.75,01234,a,0.75,a,false,false,0.75,0.25\n\
+         1,,\"two\nlines\",b,0.5,99,b,0.500025,b,false,false,0.499975,0.500025\n"
     );
 
     folder.succeed("adapt in.csv -o out.xlsx");
@@ -108,7 +108,7 @@ fn a_table_comes_back_with_its_own_columns_and_ours() {
 fn a_table_with_decimal_commas_goes_back_with_them() {
     let folder = Folder::with("in.csv", "\u{feff}text;p_a;p_b\nx;0,25;0,75\n");
     folder.succeed("adapt in.csv -o out.csv");
-    let expected = "\u{feff}text;p_a;p_b;label;confidence;original_label;changed;score_a;score_b\nx;0,25;0,75;b;0,75;b;false;0,25;0,75\n";
+    let expected = "\u{feff}text;p_a;p_b;label;confidence;original_label;changed;confirmed;score_a;score_b\nx;0,25;0,75;b;0,75;b;false;false;0,25;0,75\n";
     assert_eq!(String::from_utf8(folder.read("out.csv")).unwrap(), expected);
 }
 

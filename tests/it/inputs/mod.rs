@@ -10,6 +10,8 @@ mod properties;
 mod requests;
 mod score_forms;
 mod tables;
+mod uploads;
+mod whole_tables;
 
 use rand::{RngExt, SeedableRng};
 use relabel::adapt::{self, Batch, Outcome};

@@ -82,6 +82,7 @@ fn batch(name: &str, documents: usize) -> Batch {
     let texts = (0..documents).map(|row| format!("{} confidential\0 {row}", ["awful poor", "great fine"][row % 2]));
     let probabilities = Array2::from_shape_fn((documents, 2), |(row, class)| [0.7, 0.3][(row + class) % 2]);
     Batch {
+        table: None,
         classes: vec!["no\0".into(), "yes".into()],
         documents: Documents {
             ids: (0..documents).map(|row| row.to_string()).collect(),
