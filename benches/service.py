@@ -98,11 +98,16 @@ def start(
 
 
 @contextlib.contextmanager
+def running(data_dir: str | Path, **environment: str) -> Iterator[Service]:
+    service = start(data_dir, environment=environment)
+    try:
+        yield service
+    finally:
+        service.kill()
+
+
+@contextlib.contextmanager
 def serve(**environment: str) -> Iterator[Service]:
     """A service with an empty data folder, and default settings but for `environment`."""
-    with tempfile.TemporaryDirectory() as data_dir:
-        service = start(data_dir, environment=environment)
-        try:
-            yield service
-        finally:
-            service.kill()
+    with tempfile.TemporaryDirectory() as data_dir, running(data_dir, **environment) as service:
+        yield service

@@ -19,12 +19,13 @@ from statistics import median
 import pandas as pd
 import pyarrow as pa
 
-from benches.service import BINARY, JSON, JSON_LINES, Json, Service, serve
+from benches.service import BINARY, JSON, JSON_LINES, Json, Service, running, serve
 from benches.speed import peer
 from benches.speed.batches import batch
 
 METHODS = ("tpa", "auto")
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+PARQUET = "application/vnd.apache.parquet"
 
 
 def seconds(work: Callable[[], object], runs: int = 5) -> float:
@@ -110,7 +111,7 @@ def bodies_by_format(request: Json) -> dict[str, tuple[bytes, str]]:
         "jsonl": (b"\n".join(map(encode, request["documents"])), JSON_LINES),
         "csv": (table.to_csv(index=False).encode(), "text/csv"),
         "tsv": (table.to_csv(index=False, sep="\t").encode(), "text/tab-separated-values"),
-        "parquet": (table.to_parquet(), "application/vnd.apache.parquet"),
+        "parquet": (table.to_parquet(), PARQUET),
         "xlsx": (workbook.getvalue(), XLSX),
     }
 
@@ -144,8 +145,27 @@ def formats() -> None:
             print(f"{name:9}{way:14}{elapsed:8.3f} s{elapsed / times['json body']:6.2f}x", flush=True)
 
 
+def tables() -> None:
+    """Time and peak memory of each download with `columns=all`, each in a service that has just started."""
+    downloads = {"results alone": ("text/csv", "")} | {
+        name: (accept, "?columns=all") for name, accept in (("csv", "text/csv"), ("parquet", PARQUET), ("xlsx", XLSX))
+    }
+    print(f"{'batch':10}{'download':15}{'MB':>6}{'s':>8}{'peak MB':>9}")
+    for name in ("large", "million"):
+        with tempfile.TemporaryDirectory() as data_dir:
+            with running(data_dir) as service:
+                job = service.run_job(batch(name) | {"method": "tpa"})
+                print(f"{name:10}{'(the job)':29}{service.megabytes():9.0f}", flush=True)
+            for download, (accept, query) in downloads.items():
+                with running(data_dir) as service:
+                    began = time.perf_counter()
+                    size = len(service.download(job, accept, query)) / 1e6
+                    elapsed, peak = time.perf_counter() - began, service.megabytes()
+                print(f"{name:10}{download:15}{size:6.0f}{elapsed:8.2f}{peak:9.0f}", flush=True)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, published, scale, predict, formats)}
+    parts = {part.__name__: part for part in (peers, published, scale, predict, formats, tables)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     for name in parser.parse_args().parts or parts:
