@@ -37,6 +37,18 @@ async fn a_file_that_is_kept_for_a_time_then_falls_due() {
 }
 
 #[tokio::test]
+async fn an_upload_is_tied_only_to_a_job_that_is_not_deleted() {
+    let (database, _back_end) = open().await;
+    add(&database, "1", "a").await;
+    for _ in 0..2 {
+        assert!(database.add_upload("1", "first").await.unwrap());
+    }
+    database.mark_deleted("a", "1").await.unwrap();
+    assert!(!database.add_upload("1", "second").await.unwrap());
+    assert_eq!(database.uploads_of("1").await.unwrap(), ["first"]);
+}
+
+#[tokio::test]
 async fn writers_that_race_stay_within_the_quota() {
     let (database, back_end) = open().await;
     let write = async |owner: usize| {
