@@ -31,7 +31,7 @@ pub struct KeptUpload {
 
 impl Jobs {
     pub async fn keep_upload(&self, tenant: &str, bytes: u64, format: Format, pieces: &[Bytes]) -> Result<KeptUpload> {
-        let (id, expires_at) = (Uuid::new_v4().to_string(), Timestamp::now() + KEPT_FOR);
+        let (id, expires_at) = (Uuid::now_v7().to_string(), Timestamp::now() + KEPT_FOR);
         let draft = self.write_file(NewFile::without_job(tenant, &id, NAME), pieces).await?;
         if let Err(error) = self.database.keep_file_for(&draft, KEPT_FOR).await {
             self.discard(&draft).await;
