@@ -109,6 +109,11 @@ paths:
         description: The method's options, as a JSON object. Each may also be a parameter of its own.
         schema:
           type: string
+      - name: adapter
+        in: query
+        description: The adapter that the job learns from and adds to. Its first use makes it.
+        schema:
+          type: string
       - name: metadata
         in: query
         description: A JSON object that comes back with the job.
@@ -233,7 +238,7 @@ paths:
         '415':
           $ref: '#/components/responses/Unsupported'
         '422':
-          description: The batch is not valid, or the idempotency key was used for another.
+          description: The batch is not valid or not of its adapter's kind, or the idempotency key was used for another.
           content:
             application/problem+json:
               schema:
@@ -552,7 +557,7 @@ paths:
       summary: Rerun a job
       description: |-
         Makes a new job from this one's batch and stored answers, which names this one as its `parent`. It has the same
-        method, options and metadata unless the request changes them. This job stays as it is.
+        method, options and metadata unless the request changes them. This job stays as it is, and the new one joins no adapter.
       operationId: rerun_job
       parameters:
       - name: id
@@ -612,6 +617,12 @@ paths:
           $ref: '#/components/responses/NoSuchJob'
         '408':
           $ref: '#/components/responses/TooSlow'
+        '409':
+          description: Documents are being erased from the job, or its batch is damaged.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '413':
           $ref: '#/components/responses/TooLarge'
         '415':
@@ -812,6 +823,76 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+    delete:
+      tags:
+      - Results
+      summary: Erase a document
+      description: |-
+        Erases its text, cells, vector and answer from the job and its reruns, and refits every model that learned from it,
+        even a pinned one. The other documents keep their results. It is done when the job's `erasure.pending` is 0.
+      operationId: erase_document
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: path
+        description: The document's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: 'It was done within `Prefer: wait`.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '202':
+          description: The erasure is stored, and will be carried out.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '204':
+          description: It was the job's last document, and the job went with it.
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such job, or no such document in it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job's batch is damaged.
           content:
             application/problem+json:
               schema:
@@ -1277,6 +1358,328 @@ paths:
       security:
       - key: []
       - {}
+  /v1/adapters:
+    get:
+      tags:
+      - Adapters
+      summary: List adapters
+      description: A job that is submitted with `adapter` makes one.
+      operationId: list_adapters
+      parameters:
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most adapters on a page.
+        required: false
+        schema:
+          type: integer
+          default: 50
+          maximum: 200
+          minimum: 1
+      responses:
+        '200':
+          description: A page of adapters, by name.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AdapterPage'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/adapters/{name}:
+    get:
+      tags:
+      - Adapters
+      summary: Look at an adapter
+      description: '`Prefer: wait` holds the answer while it is `learning`.'
+      operationId: get_adapter
+      parameters:
+      - name: name
+        in: path
+        description: The adapter's name.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: The adapter, with its versions.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Adapter'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchAdapter'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+    delete:
+      tags:
+      - Adapters
+      summary: Forget an adapter
+      description: Frees its name. Its jobs stay, with their documents.
+      operationId: forget_adapter
+      parameters:
+      - name: name
+        in: path
+        description: The adapter's name.
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: The adapter is gone.
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchAdapter'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+    patch:
+      tags:
+      - Adapters
+      summary: Pin an adapter, or roll it back
+      description: |-
+        It then predicts with that version and the answers of this moment, whatever jobs and answers follow. Only an
+        erasure changes a pinned model. A model that is no longer stored is refitted, while the one before goes on serving.
+      operationId: pin_adapter
+      parameters:
+      - name: name
+        in: path
+        description: The adapter's name.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AdapterChange'
+        required: true
+      responses:
+        '200':
+          description: '`predict` uses that version.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Adapter'
+        '202':
+          description: The pin is stored, and the adapter is `learning`.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Adapter'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchAdapter'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Unsupported'
+        '422':
+          description: The job is not one of the adapter's versions.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/adapters/{name}/predict:
+    post:
+      tags:
+      - Adapters
+      summary: Label documents with an adapter
+      description: As a job's `predict`, with the version in use.
+      operationId: predict_with_adapter
+      parameters:
+      - name: name
+        in: path
+        description: The adapter's name.
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PredictRequest'
+        required: true
+      responses:
+        '200':
+          description: A row for each document, in the order sent.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AdapterPredictions'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchAdapter'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '409':
+          description: None of the adapter's jobs has succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Unsupported'
+        '422':
+          description: The documents are not valid, or not of the adapter's kind.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/adapters/{name}/documents/{document}:
+    delete:
+      tags:
+      - Adapters
+      summary: Erase a document from an adapter
+      description: As for one job, in each of the adapter's jobs that has a document with this id.
+      operationId: erase_from_adapter
+      parameters:
+      - name: name
+        in: path
+        description: The adapter's name.
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: path
+        description: The document's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer until the job ends, for at most N seconds, up to 60.'
+        required: false
+        schema:
+          type: string
+        example: wait=30
+      responses:
+        '200':
+          description: 'It was done within `Prefer: wait`.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErasedFrom'
+        '202':
+          description: The erasure is stored, and will be carried out.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ErasedFrom'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such adapter, or none of its jobs has such a document.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The batch of one of its jobs is damaged.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
   /v1/jobs/{id}/spot-check:
     get:
       tags:
@@ -1453,6 +1856,133 @@ paths:
                 type: string
 components:
   schemas:
+    Adapter:
+      type: object
+      required:
+      - name
+      - learning
+      - created_at
+      - versions
+      properties:
+        name:
+          type: string
+        current:
+          type:
+          - string
+          - 'null'
+          description: The id of the job whose model `predict` uses. Null until one has succeeded.
+        pinned:
+          type:
+          - string
+          - 'null'
+          description: The id of the job that it is held at. Null while it follows the newest.
+        learning:
+          type: boolean
+          description: An answer, a pin or an erasure has not reached `predict` yet.
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Failure'
+            description: Why it could not. The service goes on trying.
+          - type: 'null'
+        warning:
+          type:
+          - string
+          - 'null'
+          description: The newest version's.
+        created_at:
+          type: string
+          format: date-time
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/AdapterVersion'
+          description: The newest first.
+    AdapterChange:
+      type: object
+      required:
+      - pinned
+      properties:
+        pinned:
+          type:
+          - string
+          - 'null'
+          description: The `job` of a version, or null to follow the newest.
+      additionalProperties: false
+    AdapterPage:
+      type: object
+      description: Adapters, by name.
+      required:
+      - adapters
+      properties:
+        adapters:
+          type: array
+          items:
+            $ref: '#/components/schemas/Adapter'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The cursor of the next page; null on the last.
+    AdapterPredictions:
+      type: object
+      required:
+      - results
+      - version
+      - revision
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResultRow'
+        version:
+          type: string
+          description: The `job` of the version that gave them.
+        revision:
+          type: integer
+          format: int64
+          description: The revision of that job's answers.
+          minimum: 0
+    AdapterVersion:
+      type: object
+      description: A job of an adapter that has succeeded.
+      required:
+      - job
+      - document_count
+      - changed
+      - answers
+      - learned_from
+      - created_at
+      properties:
+        job:
+          type: string
+          description: The job's id.
+        document_count:
+          type: integer
+          format: int64
+          minimum: 0
+        changed:
+          type: integer
+          format: int64
+          description: How many of them have a new label.
+          minimum: 0
+        answers:
+          type: integer
+          format: int64
+          description: How many of them have an answer.
+          minimum: 0
+        learned_from:
+          type: integer
+          format: int64
+          description: How many documents it was fitted on, its own included.
+          minimum: 0
+        warning:
+          type:
+          - string
+          - 'null'
+          description: How its words, its class shares or its agreement with the black box differ from the batches' before it.
+        created_at:
+          type: string
+          format: date-time
     Answer:
       type: object
       description: A person's word on one document.
@@ -1687,6 +2217,16 @@ components:
       - type: number
         format: double
       description: Unique in its batch, and returned as sent. By default, the document's position from 0.
+    ErasedFrom:
+      type: object
+      required:
+      - jobs
+      properties:
+        jobs:
+          type: array
+          items:
+            type: string
+          description: The ids of the jobs that had the document. Each shows when its erasure is done.
     Estimate:
       type: object
       description: The change in the whole batch's accuracy. A gain of 0.05 is five points.
@@ -1874,6 +2414,7 @@ components:
       - document_count
       - revision
       - answers
+      - erasure
       - warnings
       - attempts
       - created_at
@@ -1888,7 +2429,7 @@ components:
           type: array
           items:
             type: string
-          description: The batch's, then any that answers have added.
+          description: The batch's, then any that its adapter's earlier jobs or answers have added.
         document_count:
           type: integer
           format: int64
@@ -1905,6 +2446,13 @@ components:
           - string
           - 'null'
           description: The id of the job that this one is a rerun of.
+        adapter:
+          type:
+          - string
+          - 'null'
+          description: The name of the adapter that it was sent to.
+        erasure:
+          $ref: '#/components/schemas/JobErasure'
         progress:
           oneOf:
           - $ref: '#/components/schemas/JobProgress'
@@ -2009,6 +2557,28 @@ components:
             format: int64
             description: The revision that was judged, which has every stored answer.
             minimum: 0
+    JobErasure:
+      type: object
+      description: The documents that were asked to be erased from the job.
+      required:
+      - pending
+      - erased
+      properties:
+        pending:
+          type: integer
+          format: int64
+          description: How many some file or model may still hold.
+          minimum: 0
+        erased:
+          type: integer
+          format: int64
+          description: How many the job has lost.
+          minimum: 0
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Failure'
+            description: Why the erasure is held up. The service goes on trying.
+          - type: 'null'
     JobOrReading:
       oneOf:
       - $ref: '#/components/schemas/Job'
@@ -2082,6 +2652,12 @@ components:
           items:
             $ref: '#/components/schemas/Content'
           description: More documents of the target domain, which join the fit on `source_documents` and get no label.
+        adapter:
+          type:
+          - string
+          - 'null'
+          description: The adapter that the job learns from and adds to. Its first use makes it.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
         metadata:
           type:
           - object
@@ -2919,6 +3495,12 @@ components:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
+    NoSuchAdapter:
+      description: The tenant has no adapter of this name.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
     TooSlow:
       description: The body arrived too slowly.
       content:
@@ -2949,6 +3531,8 @@ tags:
   description: What a job that succeeded gives.
 - name: Answers
   description: Ask a person a few questions, learn from the answers, and prove the accuracy.
+- name: Adapters
+  description: One address that keeps learning from each day's batch.
 - name: Spot check
   description: Measure the gain from a few dozen answers, which are not stored.
 - name: Operations

@@ -14,7 +14,7 @@ from pathlib import Path
 from benches import service
 from benches.durability.deployment import Deployment
 from benches.durability.servers import wait_until
-from benches.service import JSON, Json
+from benches.service import JSON, Json, Service
 
 CLIENTS = 4
 REVIEWS = [json.loads(line) for line in Path("examples/reviews.jsonl").read_text().splitlines()]
@@ -32,6 +32,23 @@ def make_batch(size: int) -> Json:
     return {"documents": [{"text": f"{one['text']} {other['text']}", "scores": one["scores"]} for one, other in pairs]}
 
 
+def insist(
+    api: Service, method: str, path: str, body: bytes | None = None, done: int | None = None, /, **headers: str
+) -> bytes:
+    """Repeats a request while the service is away or asks for that. The status `done` says that a try got through."""
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
+        try:
+            status, reply = api.call(method, path, body, **headers)
+        except (OSError, http.client.HTTPException):
+            status = 503
+        if status not in (429, 503):
+            require(status < 300 or status == done, f"{method} {path} succeeds, but it answered {status}: {reply!r}")
+            return reply
+        time.sleep(0.03)
+    raise TimeoutError(f"{method} {path}")
+
+
 class Load:
     def __init__(self, deployment: Deployment, sizes: list[int]) -> None:
         self.deployment = deployment
@@ -43,18 +60,7 @@ class Load:
         self.accepted: dict[str, int] = {}  # each job's size
 
     def insist(self, method: str, path: str, body: bytes | None = None, **headers: str) -> bytes:
-        """Repeats a request while the service is away or says that its storage is."""
-        deadline = time.monotonic() + 120
-        while time.monotonic() < deadline:
-            try:
-                status, reply = self.deployment.api.call(method, path, body, **headers)
-            except (OSError, http.client.HTTPException):
-                status = 503
-            if status != 503:
-                require(status < 300, f"{method} {path} succeeds, but it answered {status}: {reply[:300]!r}")
-                return reply
-            time.sleep(0.03)
-        raise TimeoutError(f"{method} {path}")
+        return insist(self.deployment.api, method, path, body, None, **headers)
 
     def submit(self, size: int) -> str:
         reply = self.insist("POST", "/v1/jobs", self.bodies[size], Content_Type=JSON, Idempotency_Key=str(uuid.uuid4()))

@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benches import service
+from benches.durability.adapting import adapters_postgres, adapters_sqlite
 from benches.durability.answering import answers_postgres, answers_sqlite
 from benches.durability.deployment import Deployment
 from benches.durability.floods import memory, tenants
@@ -36,7 +37,8 @@ IMPATIENT = {"RELABEL_JOBS__LEASE": "1s", "RELABEL_WEBHOOKS__TIMEOUT": "2s"}
 def suite(servers: Servers, short: bool) -> str:
     """The tests of the store, the jobs and earlier releases' data, on PostgreSQL and S3."""
     urls = {"RELABEL_TEST_POSTGRES": servers.postgres.url, "RELABEL_TEST_S3": servers.s3.url}
-    command = ["cargo", "test", "--quiet", "--test", "it", "--", "store::", "job_life::", "stored_", "api::answers::"]
+    tests = ["store::", "job_life::", "stored_", "api::answers::", "adapters::"]
+    command = ["cargo", "test", "--quiet", "--test", "it", "--", *tests]
     subprocess.run(command, env=os.environ | urls | servers.s3.environment, check=True)
     return "the tests pass on PostgreSQL and S3"
 
@@ -145,6 +147,8 @@ DRILLS: dict[str, Callable[[Servers, bool], str]] = {
         kill_postgres,
         answers_sqlite,
         answers_postgres,
+        adapters_sqlite,
+        adapters_postgres,
         freeze,
         outage,
         full_disk,

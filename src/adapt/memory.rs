@@ -4,7 +4,7 @@
 //! worker really takes.
 
 use super::{Batch, Method, auto, mda, tpa};
-use crate::features::{Census, Content, MOST_DIMENSIONS, TermRules};
+use crate::features::{Census, MOST_DIMENSIONS, TermRules};
 
 /// Threads' stacks, and the allocator's pages that are partly used.
 const BASE_BYTES: usize = 5 << 20;
@@ -24,8 +24,7 @@ const NUMBER: usize = size_of::<f32>();
 /// Bytes at the peak of [`super::run`], the batch included. For a job with many terms and classes, it reads every text.
 pub fn estimated_memory(batch: &Batch) -> u64 {
     let documents = &batch.documents;
-    let others = batch.source.iter().map(|source| &source.content).chain(&batch.unlabeled);
-    let contents: Vec<&Content> = [&documents.content].into_iter().chain(others).collect();
+    let contents = batch.contents();
     let census = Census::of(&contents);
     let scores = NUMBER * documents.len() * batch.classes.len() * documents.black_boxes.len();
     let table = batch.table.as_ref().map_or(0, |table| table.bytes());

@@ -22,6 +22,8 @@ mod run;
 mod sample;
 mod softmax;
 mod source;
+mod stream;
+mod subset;
 mod temperature;
 mod tpa;
 mod vector_math;
@@ -40,6 +42,7 @@ pub use report::{ClassReport, Report, ReviewEntry, Step, TermMass, Transition};
 pub use results::{Results, Summary};
 pub use revision::Revision;
 pub use run::{Outcome, run, run_with};
+pub use stream::{DOMAIN_SAMPLE, Earlier, Joined, Stream, is_another_domain};
 pub use word_weights::WeightedWord;
 
 use crate::denoise::SolveError;

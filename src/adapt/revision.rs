@@ -2,7 +2,6 @@
 
 use super::answers::Learner;
 use super::audit::{self, Audit, Judged, Strata};
-use super::sample::select_rows;
 use super::{Answers, Error, Evidence, Model, Question, Report, Results, Step, Summary, report};
 use crate::progress::Progress;
 
@@ -48,16 +47,18 @@ impl Evidence {
         Ok(Revision { summary: summary.clone().counting(&results), results, report, model })
     }
 
-    /// The next unanswered documents of the random sample that `seed` draws. The classes are in their usual order.
-    pub fn audit_questions(&self, answers: &Answers, size: usize, seed: u64) -> Vec<Question> {
-        let (strata, answered) = (Strata::new(&self.first, seed), self.answer_of_each(answers));
+    /// The next unanswered documents of the random sample that `seed` draws from `first`, the job's revision 0, whose
+    /// documents may be only the first of the evidence's. The classes are in their usual order.
+    pub fn audit_questions(&self, first: &Results, answers: &Answers, size: usize, seed: u64) -> Vec<Question> {
+        let (strata, answered) = (Strata::new(first, seed), self.answer_of_each(answers));
         let question = |row| Question { row, choices: (0..answers.classes.len() as u32).collect() };
         strata.order().filter(|&row| answered[row].is_none()).take(size).map(question).collect()
     }
 
-    /// `model` and `results` are what [`Self::revise`] made of `answers`.
+    /// `model` and `results` are what [`Self::revise`] made of `answers`, and `first` is as above.
     pub fn audit(
         &self,
+        first: &Results,
         (model, results): (&Model, &Results),
         answers: &Answers,
         (seed, precision): (u64, f64),
@@ -80,21 +81,7 @@ impl Evidence {
                 documents[row] = judged(&blind, position, documents[row].answer);
             }
         }
-        Ok(audit::audit(&Strata::new(&self.first, seed), &documents, precision))
-    }
-}
-
-impl Results {
-    fn select(&self, rows: &[usize]) -> Self {
-        Self {
-            classes: self.classes.clone(),
-            ids: rows.iter().map(|&row| self.ids.get(row)).collect(),
-            labels: rows.iter().map(|&row| self.labels[row]).collect(),
-            original_labels: rows.iter().map(|&row| self.original_labels[row]).collect(),
-            probabilities: select_rows(&self.probabilities, rows),
-            confirmed: rows.iter().map(|&row| self.confirmed[row]).collect(),
-            prior: None,
-        }
+        Ok(audit::audit(&Strata::new(first, seed), &documents[..first.len()], precision))
     }
 }
 

@@ -57,13 +57,13 @@ impl Download {
         if !self.chunks.is_closed() && self.intake.take(bytes) { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
     }
 
-    /// The table of a job that is known to be the tenant's.
-    pub fn table(&self, job: String) -> io::Result<StoredTable> {
+    /// The table in the batch `file` of a job that is known to be the tenant's.
+    pub fn table(&self, (job, file): (String, String)) -> io::Result<StoredTable> {
         let download = self.clone();
         StoredTable::open(move |range| {
             let Self { jobs, tenant, intake, runtime, storage_failure, .. } = &download;
             let bytes =
-                intake.pausing(|| runtime.block_on(jobs.batch_range(tenant, &job, range))).map_err(|error| {
+                intake.pausing(|| runtime.block_on(jobs.batch_range(tenant, &job, &file, range))).map_err(|error| {
                     *storage_failure.lock().expect("nothing panics with it") = Some(error);
                     io::ErrorKind::Other
                 })?;

@@ -41,6 +41,12 @@ pub struct JobPath {
     pub id: String,
 }
 
+#[derive(Deserialize, IntoParams)]
+pub struct AdapterPath {
+    /// The adapter's name.
+    pub name: String,
+}
+
 /// How long the client would rather wait for the job's end than poll (RFC 7240).
 #[derive(IntoParams)]
 #[into_params(names("Prefer"), parameter_in = Header)]

@@ -25,6 +25,9 @@ pub struct JobRequest {
     source_documents: Option<Vec<SourceDocument>>,
     /// More documents of the target domain, which join the fit on `source_documents` and get no label.
     unlabeled_documents: Option<Vec<Content>>,
+    /// The adapter that the job learns from and adds to. Its first use makes it.
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+    adapter: Option<String>,
     /// Anything of yours. It comes back on the job and in its webhook.
     metadata: Option<BTreeMap<String, Value>>,
     /// A public address that is told when the job ends.

@@ -21,6 +21,7 @@ use crate::{batch, jobs};
         (name = "Jobs", description = "Submit a batch and follow it."),
         (name = "Results", description = "What a job that succeeded gives."),
         (name = "Answers", description = "Ask a person a few questions, learn from the answers, and prove the accuracy."),
+        (name = "Adapters", description = "One address that keeps learning from each day's batch."),
         (name = "Spot check", description = "Measure the gain from a few dozen answers, which are not stored."),
         (name = "Operations", description = "For orchestrators and monitors. These need no key."),
     ),
@@ -40,6 +41,7 @@ const ANY_ROUTE_ERRORS: &[SharedError] = &[
     ("503", "Unavailable", "The store does not answer; try again."),
 ];
 const JOB_ERRORS: &[SharedError] = &[("404", "NoSuchJob", "There is no such job, or it is another tenant's.")];
+const ADAPTER_ERRORS: &[SharedError] = &[("404", "NoSuchAdapter", "The tenant has no adapter of this name.")];
 const BODY_ERRORS: &[SharedError] = &[
     ("408", "TooSlow", "The body arrived too slowly."),
     ("413", "TooLarge", "The request is past a limit, which the problem names."),
@@ -57,7 +59,7 @@ pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     for (name, description) in batch::QUERY_PARAMETERS {
         parameters.push(json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}));
     }
-    for (_, name, description) in [ANY_ROUTE_ERRORS, JOB_ERRORS, BODY_ERRORS].concat() {
+    for (_, name, description) in [ANY_ROUTE_ERRORS, JOB_ERRORS, ADAPTER_ERRORS, BODY_ERRORS].concat() {
         document["components"]["responses"][name] = json!({"description": description, "content": problem_content()});
     }
     let examples: Map<_, _> = serde_json::from_str(include_str!("spec_examples.json")).expect("the file is an object");
@@ -92,6 +94,7 @@ fn complete(path: &str, operation: &mut Value) {
     let shared = [
         (is_guarded, ANY_ROUTE_ERRORS),
         (path.contains("{id}"), JOB_ERRORS),
+        (path.contains("{name}"), ADAPTER_ERRORS),
         (operation.get("requestBody").is_some(), BODY_ERRORS),
     ];
     let responses = entries(&mut operation["responses"]);

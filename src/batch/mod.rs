@@ -55,7 +55,7 @@ use self::feed::List;
 pub use self::format::Format;
 pub use self::identify::{HEAD_BYTES, identify};
 pub use self::limits::{Limits, Meter};
-pub use self::parameters::{QUERY_PARAMETERS, is_about_columns};
+pub use self::parameters::{QUERY_PARAMETERS, is_about_columns, is_adapter_name};
 pub use self::preview::{Columns, Preview};
 pub use self::request::Request;
 pub use self::rerun::Rerun;
@@ -72,6 +72,7 @@ pub struct Submission {
     pub batch: Batch,
     pub metadata: Option<Map<String, Value>>,
     pub webhook_url: Option<String>,
+    pub adapter: Option<String>,
     pub reading: Reading,
     /// Each document's value in the column that was withheld, up to the last that has one; empty where there is none.
     pub truth: Strings,
@@ -132,8 +133,8 @@ pub fn read(
         warnings: batch.warnings.clone(),
         preview,
     };
-    let (metadata, webhook_url) = (request.metadata()?, request.webhook_url()?);
-    Ok(Submission { batch, metadata, webhook_url, reading, truth })
+    let (metadata, webhook_url, adapter) = (request.metadata()?, request.webhook_url()?, request.adapter()?);
+    Ok(Submission { batch, metadata, webhook_url, adapter, reading, truth })
 }
 
 fn with_preview(error: Error, preview: &Preview) -> Error {

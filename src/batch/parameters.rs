@@ -10,6 +10,7 @@ pub const QUERY_PARAMETERS: &[(&str, &str)] = &[
     ("method", "`auto`, `tpa`, `mda` or `mda-tr`."),
     ("classes", "The classes, in the order of bare score arrays: with commas between them, or as a JSON list."),
     ("options", "The method's options, as a JSON object. Each may also be a parameter of its own."),
+    ("adapter", "The adapter that the job learns from and adds to. Its first use makes it."),
     ("metadata", "A JSON object that comes back with the job."),
     ("webhook_url", "Where to announce that the job has ended."),
     (
@@ -27,6 +28,13 @@ pub const QUERY_PARAMETERS: &[(&str, &str)] = &[
     ("header_row", "The row of the table's header, counted from 1, if it is not found."),
     ("keep_columns", "`false` stores only the columns that are read, and leaves the others out of `columns=all`."),
 ];
+
+/// A name goes in a path as it is.
+pub fn is_adapter_name(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
 
 /// Whether a parameter says how the body is to be read, and so must come before it.
 pub fn is_about_columns(parameter: &str) -> bool {

@@ -9,7 +9,7 @@ use super::error::{quoted, unknown_name};
 use super::feed::List;
 use super::json::RequestFields;
 use super::options::{self, OPTION_NAMES};
-use super::parameters::{ColumnChoice, QUERY_PARAMETERS};
+use super::parameters::{ColumnChoice, QUERY_PARAMETERS, is_adapter_name};
 use crate::adapt::Method;
 
 /// Metadata is returned with every look at the job.
@@ -45,6 +45,7 @@ impl Request {
             .and(self.options())
             .and(self.classes())
             .and(self.metadata())
+            .and(self.adapter())
             .and(self.keeps_columns())
             .and(self.column_choice(List::Documents))
             .map(drop)
@@ -129,6 +130,16 @@ impl Request {
             )));
         }
         self.field("metadata", "an object")
+    }
+
+    pub(super) fn adapter(&self) -> Result<Option<String>, Error> {
+        let expected = "a name of 1 to 64 letters, digits, `-`, `_` and `.`, which begins with a letter or a digit";
+        match self.field::<String>("adapter", expected)? {
+            Some(name) if !is_adapter_name(&name) => {
+                Err(Error::invalid_request(format!("`adapter` must be {expected}, not {}", quoted(&name))))
+            }
+            name => Ok(name),
+        }
     }
 
     pub(super) fn webhook_url(&self) -> Result<Option<String>, Error> {

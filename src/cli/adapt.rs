@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::adapter::{Adapted, AdapterFlags};
 use super::input::{Input, with_flags};
 use super::output::Output;
 use super::progress_bar::ProgressBar;
 use super::{Failure, encoders, overwriting};
+use crate::adapt::Outcome;
 use crate::batch::stored::StoredTable;
 use crate::batch::{self, Format, Request, Selection};
 use crate::progress::Progress;
@@ -17,6 +19,7 @@ Examples:
   relabel adapt reviews.jsonl > results.jsonl
   relabel adapt tickets.xlsx -o out.xlsx --text-column Description
   relabel adapt tickets.csv -o out.csv --option min_change_confidence=0.8 --report report.json
+  relabel adapt monday.csv -o out.csv --adapter tickets --data-dir helpdesk
   relabel adapt new.csv --source labelled.csv")]
 pub struct Arguments {
     /// Where to write the results, in the format that its extension names; a table keeps its own columns
@@ -46,16 +49,21 @@ pub struct Arguments {
 
     #[command(flatten)]
     input: Input,
+
+    #[command(flatten)]
+    adapter: AdapterFlags,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let path = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let format = arguments.output_format.map_or_else(|| format_of(path), Ok)?;
     overwriting::check(arguments.input.files(), [path].into_iter().chain(arguments.report.as_deref()))?;
-    let settings = arguments.input.settings()?;
+    let settings = arguments.input.settings(&arguments.adapter.settings())?;
     let bar = ProgressBar::start();
     let is_whole = arguments.columns.map_or(format.is_table(), |columns| columns == "all");
-    let request = Request::default().keeping_table(is_whole);
+    let mut request = Request::default().keeping_table(is_whole);
+    let adapter = arguments.adapter.adapter.as_ref();
+    adapter.iter().try_for_each(|name| request.set("adapter", name)).map_err(Failure::usage)?;
     let submission = arguments.input.read(request, &settings.limits, &bar)?;
     let encoders = encoders::configured(&settings);
     encoders.check(&submission.batch)?;
@@ -65,15 +73,22 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         return output.write_json(&submission.reading);
     }
     let report = arguments.report.as_deref().map(Output::create).transpose()?;
-    let outcome = encoders.run(&submission.batch, &bar)?;
-    let table = Some(submission.batch).filter(|_| is_whole).map(|batch| StoredTable::of(batch.into())).transpose()?;
+    let (outcome, batch) = if adapter.is_some() {
+        let whole = is_whole.then(|| submission.batch.clone());
+        (arguments.adapter.run(submission.batch, settings, &bar)?, whole)
+    } else {
+        let Outcome { results, report, summary, warnings, .. } = encoders.run(&submission.batch, &bar)?;
+        let adapted = Adapted { results: results.into(), report: report.into(), summary, warnings };
+        (adapted, Some(submission.batch).filter(|_| is_whole))
+    };
+    let table = batch.map(|batch| StoredTable::of(batch.into())).transpose()?;
 
     if arguments.output.is_some() {
         bar.step("writing", 1.0)
     } else {
         bar.clear()
     }
-    report.map(|report| report.write_json(&outcome.report)).transpose()?;
+    report.map(|report| report.write_json(&*outcome.report)).transpose()?;
     output.write(|mut stream| batch::write_file(Selection::all(&outcome.results), table, format, &mut stream))?;
     bar.clear();
     outcome.warnings.iter().for_each(|warning| say!("warning: {}", with_flags(warning)));

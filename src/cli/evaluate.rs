@@ -32,7 +32,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let settings = arguments.input.settings()?;
+    let settings = arguments.input.settings(&[])?;
     let bar = ProgressBar::start();
     let request = Request::default().withholding(arguments.truth.clone());
     let submission = arguments.input.read(request, &settings.limits, &bar)?;

@@ -86,8 +86,8 @@ fn key_and_value(argument: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Input {
-    pub fn settings(&self) -> Result<Settings, Failure> {
-        Settings::load(self.config.as_deref(), &[]).map_err(Failure::usage)
+    pub fn settings(&self, flags: &[(&'static str, String)]) -> Result<Settings, Failure> {
+        Settings::load(self.config.as_deref(), flags).map_err(Failure::usage)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -8,6 +8,7 @@ macro_rules! say {
 }
 
 mod adapt;
+mod adapter;
 mod allocator;
 mod completions;
 mod encode;

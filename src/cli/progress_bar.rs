@@ -30,6 +30,16 @@ impl ProgressBar {
         self.0.wrap_read(file)
     }
 
+    pub fn show(&self, step: &str, fraction: f32) {
+        self.0.set_length(STEPS);
+        self.0.set_position((fraction * STEPS as f32) as u64);
+        // One step's pace says nothing of the next one's.
+        if self.0.message() != step {
+            self.0.set_message(step.to_owned());
+            self.0.reset_eta();
+        }
+    }
+
     /// Makes way for output.
     pub fn clear(&self) {
         self.0.finish_and_clear();
@@ -45,13 +55,7 @@ fn time_left(state: &ProgressState, out: &mut dyn std::fmt::Write) {
 
 impl Progress for ProgressBar {
     fn step(&self, name: &'static str, fraction: f32) {
-        self.0.set_length(STEPS);
-        self.0.set_position((fraction * STEPS as f32) as u64);
-        // One step's pace says nothing of the next one's.
-        if self.0.message() != name {
-            self.0.set_message(name);
-            self.0.reset_eta();
-        }
+        self.show(name, fraction);
     }
 
     fn is_canceled(&self) -> bool {

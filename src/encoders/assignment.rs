@@ -28,8 +28,18 @@ pub struct Assignment<'a> {
 
 impl Assignment<'_> {
     pub fn run(&self, batch: &Batch, progress: &dyn Progress) -> Result<Outcome, Error> {
+        self.run_with(batch, progress, |embeddings, progress| adapt::run_with(batch, embeddings, progress))
+    }
+
+    /// Encodes the batch, and leaves the rest to `fit`.
+    pub fn run_with(
+        &self,
+        batch: &Batch,
+        progress: &dyn Progress,
+        fit: impl FnOnce(Option<Embeddings>, &dyn Progress) -> Result<Outcome, adapt::Error>,
+    ) -> Result<Outcome, Error> {
         let (Some(name), Some(shelf)) = (&self.choice.encoder, self.shelf) else {
-            let mut outcome = adapt::run(batch, progress)?;
+            let mut outcome = fit(None, progress)?;
             outcome.warnings.extend(self.choice.warning.clone());
             return Ok(outcome);
         };
@@ -52,7 +62,7 @@ impl Assignment<'_> {
         let vectors =
             self.vectors(&stamp, encoder, &texts, &chosen, &Part { whole: progress, from: 0.0, to: ENCODED })?;
         let embeddings = Embeddings { encoder: stamp, vectors };
-        let mut outcome = adapt::run_with(batch, Some(embeddings), &Part { whole: progress, from: ENCODED, to: 1.0 })?;
+        let mut outcome = fit(Some(embeddings), &Part { whole: progress, from: ENCODED, to: 1.0 })?;
         if chosen.len() < all {
             outcome.warnings.push(format!(
                 "Only {} of {all} different texts were encoded: a sample, and those in most doubt. The others were \

@@ -5,6 +5,7 @@ mod content;
 mod corpus;
 pub mod encoder;
 mod frequencies;
+mod gather;
 mod interner;
 mod neighbours;
 mod scanner;

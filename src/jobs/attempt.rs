@@ -13,15 +13,15 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::admission::run_in;
-use super::outputs::{BATCH, Encoded, decode_batch, total_bytes};
+use super::outputs::{Encoded, decode_batch, total_bytes};
 use super::slots::Slot;
-use super::view::{Conclusion, to_json};
+use super::view::{Conclusion, Lineage, to_json};
 use super::{Error, JobProgress, Jobs, Result, Status, locked, vectors};
 use crate::adapt::{Batch, Outcome};
 use crate::batch::stored;
-use crate::encoders::{Choice, Recall, to_store};
+use crate::encoders::{self, Assignment, Choice, Recall, to_store};
 use crate::progress::Progress;
-use crate::store::{self, Draft, JobRecord, Lease, NewFile};
+use crate::store::{self, BATCH, Draft, JobRecord, Lease, ModelRecord, NewFile, Upkeep};
 
 /// The heartbeat also brings back a cancel from another process, which must take less than a second.
 const HEARTBEAT: Duration = Duration::from_millis(400);
@@ -33,7 +33,10 @@ pub(super) struct Attempt {
     pub lease: Lease,
     /// From 1.
     pub number: u32,
-    memory: u64,
+    pub batch_file: String,
+    /// The id of its adapter.
+    pub adapter: Option<String>,
+    pub memory: u64,
     choice: Choice,
     stopped: AtomicBool,
     /// False during a head start, while the job has no row.
@@ -42,9 +45,20 @@ pub(super) struct Attempt {
     drafts: Mutex<Vec<Draft>>,
     /// The index of the vectors that it has written, which must wait for the job's row.
     vector_keys: Mutex<Vec<i64>>,
+    /// The model that it has written for its adapter.
+    model: Mutex<Option<(ModelRecord, Draft)>>,
     progress: Mutex<JobProgress>,
     /// It has ended and writes nothing more.
     pub over: CancellationToken,
+}
+
+/// What an attempt has made, ready to be stored.
+pub(super) struct Solved {
+    pub encoded: Encoded,
+    pub conclusion: Conclusion,
+    pub vectors: Option<Vec<Bytes>>,
+    /// For its adapter.
+    pub model: Option<(ModelRecord, Vec<Bytes>)>,
 }
 
 /// A job that starts while it is still being stored.
@@ -56,12 +70,45 @@ pub(super) struct HeadStart {
 
 impl Attempt {
     pub fn new(tenant: String, job: String, lease: Lease, number: u32, memory: u64, choice: Choice) -> Self {
-        let (stopped, is_accepted, drafts, vector_keys, progress, over) = Default::default();
-        Self { tenant, job, lease, number, memory, choice, stopped, is_accepted, drafts, vector_keys, progress, over }
+        let (stopped, is_accepted, drafts, vector_keys, model, progress, over) = Default::default();
+        let (batch_file, adapter) = (BATCH.to_owned(), None);
+        Self {
+            tenant,
+            job,
+            lease,
+            number,
+            batch_file,
+            adapter,
+            memory,
+            choice,
+            stopped,
+            is_accepted,
+            drafts,
+            vector_keys,
+            model,
+            progress,
+            over,
+        }
     }
 
     pub fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// With a `lineage`, the model is left to the adapter.
+    pub fn package(&self, mut outcome: Outcome, batch: Arc<Batch>, lineage: Option<Lineage>) -> Solved {
+        self.step("saving", 1.0);
+        let vectors = outcome.embeddings.take().map(|embeddings| to_store(&embeddings, &batch.documents));
+        drop(batch);
+        let vectors = vectors.map(|vectors| {
+            *locked(&self.vector_keys) = vectors::index_of(&self.tenant, &vectors);
+            stored::encode_vectors(Arc::new(vectors))
+        });
+        let Outcome { results, report, model, summary, warnings, .. } = outcome;
+        let model = lineage.is_none().then(|| model.into());
+        let encoded = Encoded::new((model, report.into(), results.into()), stored::encode_model);
+        let conclusion = Conclusion::Succeeded { summary, warnings, layout: encoded.layout.clone(), lineage };
+        Solved { encoded, conclusion, vectors, model: None }
     }
 
     pub fn progress(&self) -> JobProgress {
@@ -117,6 +164,7 @@ impl Jobs {
             let (mut ending, token) = (conclusion.ending(), Some(attempt.lease.token.as_str()));
             if ending.status == Status::Succeeded {
                 ending.files = locked(&attempt.drafts).clone();
+                ending.model = locked(&attempt.model).as_ref().map(|(record, _)| record.clone());
                 let keys = std::mem::take(&mut *locked(&attempt.vector_keys));
                 if let Err(error) = self.database.add_vector_keys(&attempt.job, &keys).await {
                     tracing::warn!(%error, "cannot index the job's vectors; later jobs encode their texts again");
@@ -136,7 +184,11 @@ impl Jobs {
             }
             None => tracing::info!("the attempt was stopped"),
         }
-        let drafts = std::mem::take(&mut *locked(&attempt.drafts));
+        let (drafts, model) = (std::mem::take(&mut *locked(&attempt.drafts)), locked(&attempt.model).take());
+        if let Some((_, draft)) = model {
+            self.discard(&draft).await;
+            self.keep_up_soon(Upkeep::Refit, &attempt.tenant, &draft.owner);
+        }
         if published.is_none_or(|record| record.status != Status::Succeeded) {
             self.cache.forget(&attempt.job);
             for draft in drafts {
@@ -160,32 +212,24 @@ impl Jobs {
     /// Solves the job and stores its outputs, where nobody looks until they are published.
     async fn produce(&self, attempt: &Arc<Attempt>, mut slot: Slot, batch: Option<Arc<Batch>>) -> Result<Conclusion> {
         self.admission.memory.check(attempt.memory)?;
-        let batch = match batch.or_else(|| self.cache.take(&attempt.job, BATCH)) {
+        let batch = match batch.or_else(|| self.cache.take(&attempt.job, &attempt.batch_file)) {
             Some(batch) => batch,
             None => {
-                let bytes = self.patiently(attempt, || self.blobs.get(&attempt.job, BATCH)).await?;
+                let bytes = self.patiently(attempt, || self.blobs.get(&attempt.job, &attempt.batch_file)).await?;
                 Arc::new(run_in(slot.pool(), move || decode_batch(&bytes)).await??)
             }
         };
-        let (jobs, own, runtime) = (self.clone(), attempt.clone(), Handle::current());
-        let solve = move || {
-            let choice = Choice::requested(&batch).unwrap_or_else(|| own.choice.clone());
-            let recall: &Recall =
-                &|encoder, keys, found| runtime.block_on(jobs.recall(&own.tenant, encoder, keys, found));
-            let mut outcome = (jobs.solver)(&jobs.encoders.assign(&choice, recall)?, &batch, &*own)?;
-            own.step("saving", 1.0);
-            let vectors = outcome.embeddings.take().map(|embeddings| to_store(&embeddings, &batch.documents));
-            drop(batch);
-            let vectors = vectors.map(|vectors| {
-                *locked(&own.vector_keys) = vectors::index_of(&own.tenant, &vectors);
-                stored::encode_vectors(Arc::new(vectors))
-            });
-            let Outcome { results, report, model, summary, warnings, .. } = outcome;
-            let encoded = Encoded::new((model.into(), report.into(), results.into()), stored::encode_model);
-            let conclusion = Conclusion::Succeeded { summary, warnings, layout: encoded.layout.clone() };
-            Ok::<_, Error>((encoded, conclusion, vectors))
+        let Solved { encoded, conclusion, vectors, model } = match &attempt.adapter {
+            Some(adapter) => self.solve_in_adapter(attempt, adapter, slot.pool(), batch).await?,
+            None => {
+                let (jobs, own, runtime) = (self.clone(), attempt.clone(), Handle::current());
+                let solve = move || {
+                    let outcome = jobs.with_assignment(&own, &batch, &runtime, |job| (jobs.solver)(job, &batch, &*own));
+                    outcome.map(|outcome| own.package(outcome, batch, None))
+                };
+                run_in(slot.pool(), solve).await??
+            }
         };
-        let (encoded, conclusion, vectors) = run_in(slot.pool(), solve).await??;
         if attempt.is_canceled() {
             return Ok(Conclusion::Canceled);
         }
@@ -195,7 +239,27 @@ impl Jobs {
         }
         self.write_output(attempt, token, &encoded.pieces).await?;
         encoded.keep_in(&self.cache, job, token);
+        if let Some((record, pieces)) = model {
+            let file = NewFile::without_job(&attempt.tenant, &record.file.owner, &record.file.name);
+            let draft = self.patiently(attempt, || self.draft(file, total_bytes(&pieces), None)).await?;
+            *locked(&attempt.model) = Some((record.clone(), draft));
+            self.patiently(attempt, || self.blobs.put(file.owner, file.name, &pieces)).await?;
+        }
         Ok(conclusion)
+    }
+
+    /// Lets `solve` have the attempt's encoder, and the vectors that its tenant has stored. It blocks.
+    pub(super) fn with_assignment(
+        &self,
+        attempt: &Attempt,
+        batch: &Batch,
+        runtime: &Handle,
+        solve: impl FnOnce(&Assignment) -> Result<Outcome, encoders::Error>,
+    ) -> Result<Outcome> {
+        let choice = Choice::requested(batch).unwrap_or_else(|| attempt.choice.clone());
+        let recall: &Recall =
+            &|encoder, keys, found| runtime.block_on(self.recall(&attempt.tenant, encoder, keys, found));
+        Ok(solve(&self.encoders.assign(&choice, recall)?)?)
     }
 
     /// Writes a file that is kept if the attempt succeeds. Its name must hold the lease's token. It counts against the

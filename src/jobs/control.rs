@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::broadcast::Receiver;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use uuid::Uuid;
 
@@ -11,6 +12,9 @@ use super::outputs::TRUSTED_FOR;
 use super::view::Conclusion;
 use super::{Error, Job, JobPage, Jobs, POLL, Result, Status, WIND_DOWN, locked};
 use crate::store::{self, JobRecord};
+
+/// How long a delete waits for the job's adapter to be refitted without it.
+const REFIT_WITHIN: Duration = Duration::from_secs(30);
 
 impl Jobs {
     pub async fn get(&self, tenant: &str, id: &str) -> Result<Job> {
@@ -40,9 +44,14 @@ impl Jobs {
             if is_over(&record) || Instant::now() >= deadline || self.closing.is_cancelled() {
                 return self.view(record);
             }
-            let this_one = async { while ended.recv().await.is_ok_and(|other| *other != *id) {} };
-            self.closing.run_until_cancelled(timeout_at(deadline.min(Instant::now() + POLL), this_one)).await;
+            self.next_news(&mut ended, id, deadline).await;
         }
+    }
+
+    /// Returns when this process has changed a job or an adapter, or another one may have.
+    pub(super) async fn next_news(&self, ended: &mut Receiver<Arc<str>>, id: &str, deadline: Instant) {
+        let this_one = async { while ended.recv().await.is_ok_and(|other| *other != *id) {} };
+        self.closing.run_until_cancelled(timeout_at(deadline.min(Instant::now() + POLL), this_one)).await;
     }
 
     pub async fn list(
@@ -104,11 +113,17 @@ impl Jobs {
         let (jobs, tenant, id) = (self.clone(), tenant.to_owned(), checked(id)?.to_owned());
         self.to_completion(async move {
             jobs.database.make_room()?;
+            let adapter = jobs.database.job(&tenant, &id).await?.and_then(|record| record.adapter);
             if !jobs.database.mark_deleted(&tenant, &id).await? {
                 return Err(Error::NotFound);
             }
             let unreadable_everywhere = Instant::now() + TRUSTED_FOR;
             jobs.erase(&id).await?;
+            if let Some(adapter) = adapter {
+                let refit = timeout(REFIT_WITHIN, jobs.wait_for_removals(&tenant, &adapter));
+                // The job is gone either way, and the adapter shows what it is still owed.
+                drop(jobs.closing.run_until_cancelled(refit).await);
+            }
             jobs.database.scrub().await?;
             sleep_until(unreadable_everywhere).await;
             Ok(())
@@ -131,6 +146,7 @@ impl Jobs {
         };
         // What a writer leaves after this is still recorded, and is erased as an abandoned draft.
         timeout(WIND_DOWN, writers_end).await.unwrap_or(Ok(()))?;
+        self.database.leave_adapter(id).await?;
         self.cache.forget(id);
         self.blobs.remove(id, |_| true).await?;
         self.erase_uploads_of(id).await?;

@@ -42,7 +42,9 @@ impl Jobs {
                 metrics::histogram!("relabel_job_wait_seconds").record(waited.as_secs_f64());
             }
             let choice = from_json(&job.description).map(|job: Description| job.choice).unwrap_or_default();
-            self.launch(Attempt::new(job.tenant, job.id, lease, job.attempts, job.memory, choice), slot, None);
+            let mut attempt = Attempt::new(job.tenant, job.id, lease, job.attempts, job.memory, choice);
+            (attempt.batch_file, attempt.adapter) = (job.batch_file, job.adapter);
+            self.launch(attempt, slot, None);
         }
         Ok(())
     }

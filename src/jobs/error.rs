@@ -28,6 +28,20 @@ pub enum Error {
     InvalidAnswers(batch::Error),
     #[error("a job takes {0} answers at most, replaced ones included; rerun it, and answer the new job")]
     TooManyAnswers(usize),
+    #[error("no document has this id")]
+    NoDocument,
+    #[error("documents are being erased from the job; try again when its `erasure.pending` is 0")]
+    Erasing,
+    #[error("there is no such adapter; a job that is submitted with `adapter` makes one")]
+    NoAdapter,
+    #[error("the adapter has no version to predict with, until one of its jobs has succeeded")]
+    NoVersion,
+    #[error("`pinned` must be the `job` of one of the adapter's `versions`")]
+    NotAVersion,
+    #[error("the adapter's batches have {kind}, and this one has {sent}; send the same kind, or name another adapter")]
+    AdapterMismatch { kind: String, sent: String },
+    #[error("the adapter cannot be refitted without the erased documents: {0}")]
+    RefitFailed(String),
     #[error("too many jobs are waiting; try again when some have finished")]
     QueueFull,
     #[error("this Idempotency-Key was used for a different request; send the same request, or use a new key")]
@@ -53,7 +67,7 @@ pub enum Error {
         ByteSize(*needed), ByteSize(*available)
     )]
     TooLarge { needed: u64, available: u64 },
-    #[error("the service has no memory free for this request now; send it again later")]
+    #[error("the service has no memory free for this request now, or a document was being erased; send it again")]
     Busy,
     #[error(
         "this tenant's files may take {}, and there is no room for more; delete some jobs, or raise the setting \

@@ -6,18 +6,26 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::outputs::{BATCH, total_bytes};
+use super::outputs::total_bytes;
 use super::receipt::RECEIPT;
-use super::{Error, Jobs, Result, locked};
-use crate::store::{self, Draft, DueFile, FileKey, NewFile};
+use super::{Error, Jobs, POLL, Result, locked};
+use crate::store::{self, BATCH, Draft, DueFile, FileKey, NewFile};
 
 impl Jobs {
     /// Writes a file within its tenant's quota. Unless a transaction then keeps the draft, it is erased: at once by
     /// [`Self::discard`], or else some time after the draft is dropped or the process dies.
     pub async fn write_file(&self, file: NewFile<'_>, pieces: &[Bytes]) -> Result<Draft> {
-        let bytes = total_bytes(pieces);
-        self.blobs.check_space(bytes)?;
-        let draft = self.draft(file, bytes, Some(self.storage.quota_of(file.tenant))).await?;
+        self.blobs.check_space(total_bytes(pieces))?;
+        self.write_within(Some(self.storage.quota_of(file.tenant)), file, pieces).await
+    }
+
+    /// For a file that takes another's place, which a tenant at its quota must still be able to do.
+    pub(super) async fn write_past_quota(&self, file: NewFile<'_>, pieces: &[Bytes]) -> Result<Draft> {
+        self.write_within(None, file, pieces).await
+    }
+
+    async fn write_within(&self, quota: Option<u64>, file: NewFile<'_>, pieces: &[Bytes]) -> Result<Draft> {
+        let draft = self.draft(file, total_bytes(pieces), quota).await?;
         if let Err(error) = self.blobs.put(file.owner, file.name, pieces).await {
             // The storage may be down, and the caller should hear of that soon.
             let jobs = self.clone();
@@ -54,6 +62,18 @@ impl Jobs {
         let drafts: Vec<_> = locked(&self.drafts).iter().filter_map(std::sync::Weak::upgrade).collect();
         for draft in drafts {
             self.database.renew_draft(&draft).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns once each file of a folder that is a draft now, or is to go, has been kept or erased.
+    pub(super) async fn wait_for_unsettled_files(&self, owner: &str) -> Result<()> {
+        let mut unsettled = self.database.unsettled_files(owner).await?;
+        while !unsettled.is_empty() {
+            tokio::time::sleep(POLL).await;
+            self.erase_due_files().await?;
+            let now = self.database.unsettled_files(owner).await?;
+            unsettled.retain(|name| now.contains(name));
         }
         Ok(())
     }

@@ -59,6 +59,7 @@ impl Jobs {
         }
         metrics::gauge!("relabel_memory_reserved_bytes").set(self.admission.memory.held() as f64);
         self.resume_learning().await?;
+        self.resume_upkeep().await?;
         let backlog = self.database.backlog().await?;
         metrics::gauge!("relabel_jobs_queued").set(backlog.jobs as f64);
         metrics::gauge!("relabel_jobs_oldest_queued_seconds").set(backlog.oldest.as_secs_f64());
@@ -90,6 +91,7 @@ impl Jobs {
         self.cache.trim();
         self.database.hold_back_room()?;
         if let Some(retention) = self.settings.retention {
+            self.database.retire_versions_after(retention).await?;
             self.database.mark_deleted_after(retention).await?;
         }
         let marked = self.database.marked_deleted().await?;

@@ -87,7 +87,7 @@ impl Keys {
     }
 }
 
-pub(super) fn check_tenant(tenant: &str) -> Result<&str> {
+pub fn check_tenant(tenant: &str) -> Result<&str> {
     let allowed = |character: char| character.is_alphanumeric() || "-_.@".contains(character);
     let is_valid = (1..=64).contains(&tenant.chars().count()) && tenant.chars().all(allowed);
     if is_valid { Ok(tenant) } else { Err(Error::InvalidTenant(tenant.to_owned())) }

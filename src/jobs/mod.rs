@@ -3,6 +3,7 @@
 //! [`Jobs`] is the one way in. The database is the only truth: what a process keeps in memory (wake-ups, the cache,
 //! the attempts that it runs) only makes things happen sooner.
 
+mod adapters;
 mod admission;
 mod answers;
 mod attempt;
@@ -10,18 +11,22 @@ mod cache;
 mod choice;
 mod control;
 mod dispatch;
+mod erasure;
 mod error;
 mod files;
 mod janitor;
 mod keys;
+mod kind;
 mod outputs;
 mod rebuild;
 mod receipt;
 mod recent;
 mod repeat;
+mod rounds;
 mod slots;
 mod strangers;
 mod submit;
+mod upkeep;
 mod uploads;
 mod vectors;
 mod view;
@@ -36,23 +41,25 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
+pub use self::adapters::{Adapter, AdapterPage, AdapterVersion, Precedent};
 use self::admission::Admission;
 pub use self::admission::{Intake, Reservation};
 use self::attempt::Attempt;
 use self::cache::Cache;
 pub use self::error::Error;
-pub use self::keys::{DEFAULT_TENANT, Keys, NewKey};
+pub use self::keys::{DEFAULT_TENANT, Keys, NewKey, check_tenant};
 use self::recent::Recent;
+use self::rounds::Rounds;
 use self::slots::Slots;
 pub use self::strangers::Stranger;
 pub use self::submit::{Idempotency, Submission};
 pub use self::uploads::KeptUpload;
-pub use self::view::{Event, EventType, Failure, Job, JobAnswers, JobPage, JobProgress, Webhook};
+pub use self::view::{Event, EventType, Failure, Job, JobAnswers, JobErasure, JobPage, JobProgress, Webhook};
 use crate::adapt::{Batch, Outcome};
 use crate::encoders::{self, Assignment, Encoders, Home};
 use crate::progress::Progress;
 use crate::settings::{self, Role, Settings};
-use crate::store::{Blobs, Database, FileKey, Presence};
+use crate::store::{Blobs, Database, FileKey, ModelRecord, Presence};
 pub use crate::store::{DeliveryStatus, KeyRecord as KeyInfo, Status};
 
 /// How often a process looks for what other processes did. What it does itself wakes it at once.
@@ -87,7 +94,12 @@ pub struct Shared {
     cache: Arc<Cache>,
     /// By tenant and id.
     published: Recent<(String, String), Arc<outputs::Succeeded>>,
-    learning: answers::Learning,
+    /// By tenant and adapter's name.
+    models_in_use: Recent<(String, String), ModelRecord>,
+    /// The jobs whose answers this process is learning.
+    learning: Rounds,
+    /// The adapters that it is refitting, and the jobs that it is erasing from.
+    upkeep: Rounds,
     /// What this process runs, by lease token.
     attempts: Mutex<HashMap<String, Arc<Attempt>>>,
     /// The files that this process is writing, or has yet to keep.
@@ -131,7 +143,9 @@ impl Jobs {
             admission,
             cache,
             published: Recent::new(outputs::TRUSTED_FOR),
-            learning: answers::Learning::default(),
+            models_in_use: Recent::new(outputs::TRUSTED_FOR),
+            learning: Rounds::default(),
+            upkeep: Rounds::default(),
             attempts: Mutex::default(),
             drafts: Mutex::default(),
             ended: broadcast::Sender::new(256),
@@ -144,6 +158,14 @@ impl Jobs {
 
     /// Starts the background work of this process's role.
     pub fn start(&self) {
+        self.start_without_webhooks();
+        if self.role != Role::Api {
+            self.tasks.spawn(self.clone().send_webhooks());
+        }
+    }
+
+    /// For a command, whose settings may not allow the addresses that a service's do.
+    pub fn start_without_webhooks(&self) {
         self.until_closing(self.clone().watch_leases());
         self.until_closing(self.clone().erase_leftovers());
         self.until_closing(self.clone().keep_drafts_alive());
@@ -151,7 +173,6 @@ impl Jobs {
         if self.role != Role::Api {
             self.until_closing(self.clone().keep_telling_encoders());
             self.tasks.spawn(self.clone().dispatch());
-            self.tasks.spawn(self.clone().send_webhooks());
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! The outputs are the model, the report and the results end to end, which takes one synced write instead of three.
 //! The blob is named by the token of the lease that wrote it, and the job's row says where each part lies.
-//! The newest revision that answers have made has a blob of the same shape.
+//! The newest revision that answers have made has a blob of the same shape. The model of an adapter's job is kept by
+//! the adapter, and its part is empty.
 
 use std::any::Any;
 use std::ops::Range;
@@ -12,14 +13,12 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::cache::Cache;
-use super::view::{Conclusion, Layout, Revised, from_json};
+use super::view::{Conclusion, Description, Layout, Revised, from_json};
 use super::{Error, Jobs, Reservation, Result};
 use crate::adapt::{Batch, Documents, Model, Report, Results, Summary, WeightedWord};
 use crate::batch::stored;
 use crate::features::Content;
 use crate::store::{self, AnswersRecord, JobRecord};
-
-pub(super) const BATCH: &str = "batch";
 
 /// How long it is taken as known that a job has succeeded and still exists. A stream of predictions then costs a
 /// query now and then, and a delete takes at least this long.
@@ -29,7 +28,7 @@ pub(super) const TRUSTED_FOR: Duration = Duration::from_millis(5);
 const ENCODING_COST: u64 = 2000;
 
 /// A file's bytes, and what is decoded from them.
-const COPIES_WHILE_LOADING: u64 = 2;
+pub(super) const COPIES_WHILE_LOADING: u64 = 2;
 
 fn cache_name(token: &str, part: &Range<u64>) -> String {
     format!("{token}@{}", part.start)
@@ -57,7 +56,7 @@ pub(super) struct Encoded {
 
 impl Encoded {
     pub fn new(
-        (model, report, results): (Arc<Model>, Arc<Report>, Arc<Results>),
+        (model, report, results): (Option<Arc<Model>>, Arc<Report>, Arc<Results>),
         encode_model: fn(&Model) -> Vec<Bytes>,
     ) -> Self {
         let (mut pieces, mut parts) = (Vec::new(), Vec::new());
@@ -70,7 +69,7 @@ impl Encoded {
         };
         // The results come last, so the cache drops them last.
         let layout = Layout {
-            model: append(encode_model(&model), model),
+            model: model.map_or(0..0, |model| append(encode_model(&model), model)),
             report: append(stored::encode_report(&report), report),
             results: append(stored::encode_results(results.clone()), results),
         };
@@ -94,6 +93,9 @@ pub(super) struct Succeeded {
     pub summary: Summary,
     pub learned: Option<Learned>,
     pub stored_revision: u64,
+    pub batch_file: String,
+    /// The id of its adapter.
+    pub adapter: Option<String>,
 }
 
 /// The newest revision that is learned, if that is not 0.
@@ -111,7 +113,8 @@ impl Succeeded {
 
 impl Jobs {
     pub(super) async fn succeeded(&self, tenant: &str, id: &str) -> Result<Succeeded> {
-        let JobRecord { tenant, id, status, lease, outcome, answers, .. } = self.record(tenant, id).await?;
+        let JobRecord { tenant, id, status, lease, outcome, answers, batch_file, adapter, .. } =
+            self.record(tenant, id).await?;
         let (Some(token), Some(Conclusion::Succeeded { layout, summary, .. })) =
             (lease, outcome.as_deref().map(from_json).transpose()?)
         else {
@@ -121,7 +124,7 @@ impl Jobs {
             answers.unwrap_or_default();
         let revised: Option<Revised> = outcome.as_deref().map(from_json).transpose()?;
         let learned = file.zip(revised).map(|(file, revised)| Learned { number, file, layout: revised.layout });
-        Ok(Succeeded { tenant, id, token, layout, summary, learned, stored_revision })
+        Ok(Succeeded { tenant, id, token, layout, summary, learned, stored_revision, batch_file, adapter })
     }
 
     pub(super) async fn first_results(&self, job: &Succeeded) -> Result<Arc<Results>> {
@@ -138,10 +141,14 @@ impl Jobs {
 
     /// The batch as it was submitted, whatever the job's status, and the memory that it takes.
     pub async fn batch(&self, tenant: &str, id: &str) -> Result<(Arc<Batch>, Reservation)> {
-        self.record(tenant, id).await?;
-        let size = self.unless_deleted(tenant, id, self.blobs.size(id, BATCH).await).await.map_err(Error::in_batch)?;
+        self.batch_in(tenant, id, &self.record(tenant, id).await?.batch_file).await
+    }
+
+    /// The same, from the `file` that the job's row has named.
+    pub(super) async fn batch_in(&self, tenant: &str, id: &str, file: &str) -> Result<(Arc<Batch>, Reservation)> {
+        let size = self.unless_deleted(tenant, id, self.blobs.size(id, file).await).await.map_err(Error::in_batch)?;
         let memory = self.reserve(tenant, COPIES_WHILE_LOADING * size).await?;
-        let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, BATCH).await).await?;
+        let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, file).await).await?;
         let batch = memory.compute(size, move || decode_batch(&bytes)).await??;
         memory.shrink(size);
         Ok((Arc::new(batch), memory))
@@ -149,18 +156,25 @@ impl Jobs {
 
     /// The content of the documents at these positions, without reading the others.
     pub async fn content(&self, tenant: &str, id: &str, positions: &[usize]) -> Result<Vec<Content>> {
-        self.record(tenant, id).await?;
+        let file = &self.record(tenant, id).await?.batch_file;
         let memory = &self.reserve(tenant, 0).await?;
         let read = |range: Range<u64>| async move {
             memory.grow(COPIES_WHILE_LOADING * range.end.saturating_sub(range.start)).await?;
-            self.batch_range(tenant, id, range).await
+            self.batch_range(tenant, id, file, range).await
         };
         stored::read_content(read, positions).await.map_err(Error::in_batch)
     }
 
+    /// The name of the batch whose rows are those of `results`. It fails if a document was erased since they were read.
+    pub async fn batch_file(&self, tenant: &str, id: &str, results: &Results) -> Result<String> {
+        let record = self.record(tenant, id).await?;
+        let documents = from_json::<Description>(&record.description)?.document_count;
+        if documents == results.len() as u64 { Ok(record.batch_file) } else { Err(Error::Busy) }
+    }
+
     /// Some bytes of the stored batch of a job that is known to be the tenant's.
-    pub async fn batch_range(&self, tenant: &str, id: &str, range: Range<u64>) -> Result<Bytes> {
-        self.unless_deleted(tenant, id, self.blobs.get_range(id, BATCH, range).await).await.map_err(Error::in_batch)
+    pub async fn batch_range(&self, tenant: &str, id: &str, file: &str, range: Range<u64>) -> Result<Bytes> {
+        self.unless_deleted(tenant, id, self.blobs.get_range(id, file, range).await).await.map_err(Error::in_batch)
     }
 
     /// `memory` holds the documents, and grows by what labelling them takes.
@@ -208,7 +222,9 @@ impl Jobs {
 
     /// Reads every part of the outputs from the storage, whatever the cache has.
     pub(super) async fn check_outputs(&self, tenant: &str, id: &str, token: &str, layout: Layout) -> Result<()> {
-        self.load(tenant, id, token, layout.model, stored::decode_model).await?;
+        if !layout.model.is_empty() {
+            self.load(tenant, id, token, layout.model, stored::decode_model).await?;
+        }
         self.load(tenant, id, token, layout.report, stored::decode_report).await?;
         self.load(tenant, id, token, layout.results, stored::decode_results).await.map(drop)
     }
@@ -227,11 +243,14 @@ impl Jobs {
         Ok(memory.compute(size, move || decode(&bytes)).await??)
     }
 
-    /// A read that loses a race with a delete finds no job. A file that a job should have and lacks is damage.
+    /// A read that loses a race with a delete finds no job, and one with an erasure must be made again. Any other file
+    /// that a job lacks is damage.
     pub(super) async fn unless_deleted<T>(&self, tenant: &str, id: &str, read: store::Result<T>) -> Result<T> {
         match read {
             Err(error) if error.is_missing() => {
-                self.record(tenant, id).await?;
+                if self.record(tenant, id).await?.erasing > 0 {
+                    return Err(Error::Busy);
+                }
                 // A storage that is just coming back may deny having anything at all.
                 self.blobs.ping().await?;
                 Err(Error::damaged(error))

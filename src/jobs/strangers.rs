@@ -7,13 +7,12 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::keys::check_tenant;
-use super::outputs::BATCH;
 use super::receipt::{RECEIPT, Receipt};
 use super::submit::Plan;
 use super::view::{Description, from_json, to_json};
 use super::{Error, Jobs, Result};
 use crate::batch::stored;
-use crate::store::{self, NewJob, QueueLimits};
+use crate::store::{self, BATCH, NewJob, QueueLimits};
 
 const IDS_PER_QUERY: u32 = 10_000;
 
@@ -69,15 +68,18 @@ impl Jobs {
         let (id, receipt) = (&stranger.id, stranger.receipt.as_ref());
         let unknown = || Error::internal("its tenant is not recorded; name one with --tenant");
         let tenant = check_tenant(stranger.tenant().or(otherwise).ok_or_else(unknown)?)?;
-        if !stranger.files.iter().any(|(name, _)| name == BATCH) {
+        // Where an erasure was cut short there are two, and the smaller is without the document.
+        let batches = stranger.files.iter().filter(|(name, _)| name.starts_with(BATCH));
+        let Some((batch_file, _)) = batches.min_by_key(|(_, bytes)| bytes) else {
             return Err(Error::internal("it holds no batch, and can only be removed"));
-        }
-        let batch = Arc::new(stored::decode_batch(&self.blobs.get(id, BATCH).await?)?);
-        let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
-        let description =
-            receipt.map_or_else(|| to_json(&Description::of(&batch, None, choice)), |own| own.description.clone());
+        };
+        let batch = Arc::new(stored::decode_batch(&self.blobs.get(id, batch_file).await?)?);
+        let Plan { choice, lane, memory } = self.plan(tenant, &batch, None).await?;
+        let described = receipt.map(|own| from_json::<Description>(&own.description)).transpose()?;
+        let described = described.unwrap_or_else(|| Description::of(&batch, None, choice)).counting(&batch);
+        let description = to_json(&described);
         // A job with outputs has ended once, and its receiver has heard so.
-        let has_run = stranger.files.iter().any(|(name, _)| name != BATCH && name != RECEIPT);
+        let has_run = stranger.files.iter().any(|(name, _)| name != batch_file && name != RECEIPT);
         let job = NewJob {
             id,
             tenant,
@@ -90,6 +92,8 @@ impl Jobs {
             lease: None,
             files: &[],
             answers: None,
+            adapter: described.adapter.as_ref().map(|membership| membership.name.as_str()),
+            batch_file,
         };
         self.database.forget_folder(id).await?;
         let unlimited = QueueLimits { total: u32::MAX, per_tenant: u32::MAX };

@@ -9,19 +9,21 @@ use uuid::Uuid;
 use super::answers::first_history;
 use super::attempt::{Attempt, HeadStart};
 use super::keys::digest;
-use super::outputs::{BATCH, total_bytes};
+use super::outputs::total_bytes;
 use super::repeat::of_this_release;
-use super::view::{Description, to_json};
-use super::{Error, Job, Jobs, Reservation, Result};
+use super::view::{Description, Membership, from_json, to_json};
+use super::{Error, Job, Jobs, Precedent, Reservation, Result};
 use crate::adapt::{Answers, Batch};
 use crate::batch::stored;
 use crate::encoders::Choice;
 use crate::settings::Role;
-use crate::store::{self, JobRecord, Lane, Lease, NewFile, NewJob, QueueLimits};
+use crate::store::{self, BATCH, JobRecord, Lane, Lease, NewFile, NewJob, QueueLimits};
 
 /// An encoder, or a fit on source documents, takes long and little memory. A job with either is small only up to
 /// this many documents.
 const SMALL_SLOW_DOCUMENTS: usize = 200;
+/// A job is fitted together with its adapter's documents, and so is small only while those are at most this many.
+const SMALL_ADAPTER_DOCUMENTS: u64 = 5000;
 
 /// Making a batch's checksums is about this many times as fast as reading it.
 const CHECKSUM_SPEEDUP: u64 = 50;
@@ -33,6 +35,8 @@ pub struct Submission {
     pub idempotency: Option<Idempotency>,
     /// The job that it is a rerun of.
     pub parent: Option<String>,
+    /// The name of the adapter that it joins.
+    pub adapter: Option<String>,
     /// Its revision 1, which it learns once it has succeeded.
     pub answers: Option<Answers>,
     /// What the batch takes, held until it is stored.
@@ -41,7 +45,16 @@ pub struct Submission {
 
 impl From<Batch> for Submission {
     fn from(batch: Batch) -> Self {
-        Self { batch, metadata: None, webhook_url: None, idempotency: None, parent: None, answers: None, memory: None }
+        Self {
+            batch,
+            metadata: None,
+            webhook_url: None,
+            idempotency: None,
+            parent: None,
+            adapter: None,
+            answers: None,
+            memory: None,
+        }
     }
 }
 
@@ -84,7 +97,8 @@ impl Jobs {
     }
 
     async fn admit(&self, id: &str, tenant: &str, submission: Submission) -> Result<JobRecord> {
-        let Submission { batch, metadata, webhook_url, idempotency, parent, answers, memory: reserved } = submission;
+        let Submission { batch, metadata, webhook_url, idempotency, parent, adapter, answers, memory: reserved } =
+            submission;
         // Hashed, a key of any length and any characters fits every database.
         let idempotency = idempotency
             .map(|sent| Idempotency { key: digest(&sent.key), digest: of_this_release(&digest(&sent.digest)) });
@@ -97,11 +111,25 @@ impl Jobs {
             (other, _) => other?,
         };
         let webhook_url = webhook_url.map(|url| self.webhooks.guard.check_url(&url)).transpose()?;
-        let Plan { choice, lane, memory } = self.plan(tenant, &batch).await?;
+        let precedent = match &adapter {
+            Some(name) => self.check_adapter(tenant, name, &batch).await?,
+            None => Precedent::default(),
+        };
+        let Plan { choice, lane, memory } = self.plan(tenant, &batch, precedent.choice).await?;
+        let lane = if precedent.documents > SMALL_ADAPTER_DOCUMENTS { Lane::Large } else { lane };
+        let ancestors = match &parent {
+            Some(parent) => from_json::<Description>(&self.record(tenant, parent).await?.description)?.ancestors,
+            None => Vec::new(),
+        };
         let document_count = batch.documents.len() as u64;
         let answers = answers.map(|own| (first_history(&own, batch.classes.len()), own.given.len() as u64));
-        let head_start = self.start_at_once(tenant, id, &batch, &choice, lane, memory);
-        let description = to_json(&Description { parent, ..Description::of(&batch, metadata, choice) });
+        // Only the queue knows whether an adapter's earlier jobs have ended.
+        let head_start =
+            adapter.is_none().then(|| self.start_at_once(tenant, id, &batch, &choice, lane, memory)).flatten();
+        let (ancestors, membership) =
+            (ancestors.into_iter().chain(parent).collect(), adapter.as_ref().map(|name| Membership::of(name, &batch)));
+        let description =
+            to_json(&Description { ancestors, adapter: membership, ..Description::of(&batch, metadata, choice) });
         let (core, shared) = (self.reserve(tenant, 0).await?, batch.clone());
         let work = batch.documents.content.bytes() as u64 / CHECKSUM_SPEEDUP;
         let pieces = core.compute_alone(work, || stored::encode_batch(shared)).await?;
@@ -123,7 +151,9 @@ impl Jobs {
             request_digest: idempotency.as_ref().map(|idempotency| idempotency.digest.as_str()),
             webhook_url: webhook_url.as_ref().map(url::Url::as_str),
             lease: lease.as_ref(),
+            batch_file: BATCH,
             files: &files,
+            adapter: adapter.as_deref(),
             answers: answers.as_ref().map(|(history, count)| (history.as_str(), *count)),
         };
         let record = match self.database.insert(&job, self.limits()).await {
@@ -152,8 +182,12 @@ impl Jobs {
         Ok(record)
     }
 
-    pub(super) async fn plan(&self, tenant: &str, batch: &Arc<Batch>) -> Result<Plan> {
-        let choice = self.choose_encoder(tenant, batch).await?;
+    /// A batch that names no encoder gets its adapter's `usual` one, so that the earlier vectors go on counting.
+    pub(super) async fn plan(&self, tenant: &str, batch: &Arc<Batch>, usual: Option<Choice>) -> Result<Plan> {
+        let choice = match usual.filter(|_| self.encoders.is_open(batch)) {
+            Some(usual) => usual,
+            None => self.choose_encoder(tenant, batch).await?,
+        };
         let plan = self.plan_with(tenant, batch, choice).await;
         // A default must not turn away a batch that can be served without it.
         if matches!(plan, Err(Error::TooLarge { .. })) && self.encoders.is_open(batch) {

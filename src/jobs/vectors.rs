@@ -33,20 +33,35 @@ pub(super) fn index_of(tenant: &str, vectors: &Vectors) -> Vec<i64> {
 impl Jobs {
     /// A succeeded job's vectors, if it had an encoder. `memory` grows by what they take.
     pub async fn embeddings(&self, tenant: &str, id: &str, memory: &Reservation) -> Result<Option<Embeddings>> {
-        let Some(encoder) = self.first_model(&self.succeeded(tenant, id).await?).await?.encoder().cloned() else {
-            return Ok(None);
+        let job = self.succeeded(tenant, id).await?;
+        let encoder = match job.adapter {
+            Some(_) => None,
+            None => match self.first_model(&job).await?.encoder() {
+                None => return Ok(None),
+                encoder => encoder.cloned(),
+            },
         };
-        let record = self.record(tenant, id).await?;
-        let name = file_name(record.lease.as_deref().unwrap_or_default());
-        let documents = super::Job::try_from(record)?.document_count;
-        let size = match self.blobs.size(id, &name).await {
+        match (self.stored_embeddings((tenant, id, &job.token), memory).await?, encoder) {
             // Release 0.1.0 kept none.
-            Err(error) if error.is_missing() => return self.encode_again(tenant, id, encoder).await.map(Some),
+            (None, Some(encoder)) => self.encode_again(tenant, id, encoder).await.map(Some),
+            (stored, _) => Ok(stored),
+        }
+    }
+
+    /// Those that the attempt `token` stored, if it stored any.
+    pub(super) async fn stored_embeddings(
+        &self,
+        (tenant, id, token): (&str, &str, &str),
+        memory: &Reservation,
+    ) -> Result<Option<Embeddings>> {
+        let name = file_name(token);
+        let size = match self.blobs.size(id, &name).await {
+            Err(error) if error.is_missing() => return Ok(None),
             size => size?,
         };
-        let dense = documents * 4 * self.encoders.width(&encoder.name) as u64;
-        memory.grow(2 * size + dense).await?;
+        memory.grow(2 * size).await?;
         let bytes = self.unless_deleted(tenant, id, self.blobs.get(id, &name).await).await?;
+        memory.grow(stored::bytes_of_vectors(&bytes)?).await?;
         Ok(Some(memory.compute(size, move || stored::decode_vectors(&bytes)).await??))
     }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::kind::Kind;
 use super::{DeliveryStatus, Error, Result, Status};
 use crate::adapt::{Batch, Method, Summary};
 use crate::encoders::Choice;
@@ -20,7 +21,7 @@ pub struct Job {
     pub id: String,
     pub status: Status,
     pub method: Method,
-    /// The batch's, then any that answers have added.
+    /// The batch's, then any that its adapter's earlier jobs or answers have added.
     pub classes: Vec<String>,
     pub document_count: u64,
     /// The revision that the results, the report and `predict` show. Each change to the answers counts one.
@@ -28,6 +29,9 @@ pub struct Job {
     pub answers: JobAnswers,
     /// The id of the job that this one is a rerun of.
     pub parent: Option<String>,
+    /// The name of the adapter that it was sent to.
+    pub adapter: Option<String>,
+    pub erasure: JobErasure,
     /// Null unless the job is running.
     pub progress: Option<JobProgress>,
     /// Null until the job has succeeded.
@@ -69,6 +73,17 @@ pub struct JobAnswers {
     /// A change is stored that the results do not show yet.
     pub learning: bool,
     /// Why it could not be learned. The service goes on trying.
+    pub error: Option<Failure>,
+}
+
+/// The documents that were asked to be erased from the job.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct JobErasure {
+    /// How many some file or model may still hold.
+    pub pending: u64,
+    /// How many the job has lost.
+    pub erased: u64,
+    /// Why the erasure is held up. The service goes on trying.
     pub error: Option<Failure>,
 }
 
@@ -143,8 +158,11 @@ pub(super) struct Description {
     pub metadata: Option<Value>,
     #[serde(default)]
     pub choice: Choice,
+    /// The job that it is a rerun of, last, after those that that one is a rerun of.
     #[serde(default)]
-    pub parent: Option<String>,
+    pub ancestors: Vec<String>,
+    #[serde(default)]
+    pub adapter: Option<Membership>,
     /// How many documents have one. Release 0.1.0 did not count them.
     #[serde(default)]
     pub known_labels: Option<u64>,
@@ -153,17 +171,52 @@ pub(super) struct Description {
 impl Description {
     pub fn of(batch: &Batch, metadata: Option<Value>, choice: Choice) -> Self {
         let (classes, warnings) = (batch.classes.clone(), batch.warnings.clone());
-        let known_labels = Some(batch.documents.known_labels.iter().flatten().count() as u64);
-        let (method, document_count) = (batch.method, batch.documents.len() as u64);
-        Self { method, classes, document_count, warnings, metadata, choice, parent: None, known_labels }
+        let (method, (document_count, ancestors, adapter, known_labels)) = (batch.method, Default::default());
+        Self { method, classes, document_count, warnings, metadata, choice, ancestors, adapter, known_labels }
+            .counting(batch)
     }
+
+    pub fn counting(self, batch: &Batch) -> Self {
+        let known_labels = Some(batch.documents.known_labels.iter().flatten().count() as u64);
+        Self { document_count: batch.documents.len() as u64, known_labels, ..self }
+    }
+}
+
+/// A job's adapter, and the kind of input that all the jobs of one must share.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Membership {
+    pub name: String,
+    pub kind: Kind,
+}
+
+impl Membership {
+    pub fn of(name: &str, batch: &Batch) -> Self {
+        Self { name: name.to_owned(), kind: Kind::of(&batch.documents) }
+    }
+}
+
+/// What a job that succeeded in an adapter took from the jobs before it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Lineage {
+    /// Versions of one domain learn from one another's documents.
+    pub domain: i64,
+    /// Its own, then those of earlier jobs.
+    pub classes: Vec<String>,
+    pub learned_from: u64,
+    pub warning: Option<String>,
 }
 
 /// How a job ended.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Conclusion {
-    Succeeded { summary: Summary, warnings: Vec<String>, layout: Layout },
+    Succeeded {
+        summary: Summary,
+        warnings: Vec<String>,
+        layout: Layout,
+        #[serde(default)]
+        lineage: Option<Lineage>,
+    },
     Failed(Failure),
     Canceled,
 }
@@ -191,7 +244,7 @@ impl Conclusion {
             Self::Failed(_) => Status::Failed,
             Self::Canceled => Status::Canceled,
         };
-        Ending { status, outcome: Some(to_json(self)), announce, files: Vec::new() }
+        Ending { status, outcome: Some(to_json(self)), announce, files: Vec::new(), model: None }
     }
 }
 
@@ -199,9 +252,12 @@ impl TryFrom<JobRecord> for Job {
     type Error = Error;
 
     fn try_from(record: JobRecord) -> Result<Self> {
-        let description: Description = from_json(&record.description)?;
+        let mut description: Description = from_json(&record.description)?;
         let (summary, warnings, error) = match record.outcome.as_deref().map(from_json).transpose()? {
-            Some(Conclusion::Succeeded { summary, warnings, .. }) => (Some(summary), warnings, None),
+            Some(Conclusion::Succeeded { summary, warnings, lineage, .. }) => {
+                description.classes = lineage.map_or(description.classes, |lineage| lineage.classes);
+                (Some(summary), warnings, None)
+            }
             Some(Conclusion::Failed(failure)) => (None, description.warnings, Some(failure)),
             Some(Conclusion::Canceled) | None => (None, description.warnings, None),
         };
@@ -228,7 +284,13 @@ impl TryFrom<JobRecord> for Job {
                 learning: answers.is_learning(),
                 error: answers.error.as_deref().map(from_json).transpose()?,
             },
-            parent: description.parent,
+            parent: description.ancestors.pop(),
+            adapter: description.adapter.map(|membership| membership.name),
+            erasure: JobErasure {
+                pending: record.erasing,
+                erased: record.erased,
+                error: record.erasure_error.as_deref().map(from_json).transpose()?,
+            },
             progress: (record.status == Status::Running).then(|| progress.unwrap_or_default()),
             summary,
             warnings,

@@ -18,6 +18,8 @@ pub struct AnswersChange<'a> {
     pub job: &'a str,
     /// What was read. The change is the revision after its `stored_revision`.
     pub from: &'a AnswersRecord,
+    /// How many documents the job had lost, which decides the rows that `history` speaks of.
+    pub erased: u64,
     pub history: &'a str,
     pub stored: u64,
     pub learned: u64,
@@ -57,7 +59,8 @@ impl Database {
         let upsert = self.sql(
             "INSERT INTO answers (job, stored_revision, learned_revision, stored_answers, learned_answers, history,
                 learning_due_at, learning_attempts)
-            SELECT id, $2 + 1, $3, $4, $5, $6, {now} + $7, 0 FROM jobs WHERE id = $1 AND status <> 'deleted'
+            SELECT id, $2 + 1, $3, $4, $5, $6, {now} + $7, 0 FROM jobs
+            WHERE id = $1 AND status <> 'deleted' AND erased = $8 {for_share}
             ON CONFLICT (job) DO UPDATE SET stored_revision = excluded.stored_revision, history = excluded.history,
                 stored_answers = excluded.stored_answers, learned_answers = excluded.learned_answers,
                 learning_due_at = excluded.learning_due_at, learning_attempts = 0, learning_error = NULL
@@ -65,7 +68,7 @@ impl Database {
         );
         let numbers = [change.from.stored_revision, change.from.learned_revision, change.stored, change.learned];
         let upsert = numbers.into_iter().fold(upsert.bind(change.job), |upsert, number| upsert.bind(number as i64));
-        let upsert = upsert.bind(change.history).bind(milliseconds(change.head_start));
+        let upsert = upsert.bind(change.history).bind(milliseconds(change.head_start)).bind(change.erased as i64);
         let mut transaction = self.begin().await?;
         if in_time(upsert.fetch_all(&mut *transaction)).await?.is_empty() {
             return Ok(false);
@@ -78,6 +81,7 @@ impl Database {
                 return Ok(false);
             }
         }
+        self.change_adapter_of(&mut transaction, change.job, false).await?;
         in_time(transaction.commit()).await?;
         Ok(true)
     }
@@ -95,7 +99,8 @@ impl Database {
         // The first statement changes nothing. It locks the row, and names the file that the second one supersedes.
         let lock = self.sql(
             "UPDATE answers SET learning_attempts = 0 WHERE job = $1 AND learned_revision < $2
-                AND EXISTS (SELECT 1 FROM jobs WHERE id = $1 AND status = 'succeeded' AND lease = $3) RETURNING revision_file",
+                AND EXISTS (SELECT 1 FROM jobs WHERE id = $1 AND status = 'succeeded' AND lease = $3 {for_share})
+            RETURNING revision_file",
         );
         let publish = self.sql(
             "UPDATE answers SET learned_revision = $2, revision_outcome = $3, revision_file = $4, learning_error = NULL,

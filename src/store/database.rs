@@ -198,6 +198,10 @@ pub(super) async fn in_time<T>(work: impl Future<Output = sqlx::Result<T>>) -> R
     Ok(tokio::time::timeout(STATEMENT_TIMEOUT, work).await.unwrap_or_else(timed_out)?)
 }
 
+pub(super) async fn rows(transaction: &mut Transaction<'static, Any>, statement: Statement) -> Result<Vec<AnyRow>> {
+    in_time(statement.fetch_all(&mut **transaction)).await
+}
+
 pub(super) fn milliseconds(duration: Duration) -> i64 {
     duration.as_millis() as i64
 }

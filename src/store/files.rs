@@ -9,7 +9,7 @@ use std::time::Duration;
 use sqlx::any::AnyRow;
 use sqlx::{Any, Row, Transaction};
 
-use super::database::{Statement, in_time, milliseconds};
+use super::database::{Statement, in_time, milliseconds, rows};
 use super::{Database, Error, Result};
 
 /// A draft that is not renewed for this long is abandoned.
@@ -137,6 +137,12 @@ impl Database {
         Ok(!self.read(select.bind(owner)).await?.is_empty())
     }
 
+    /// The names in a folder of the drafts, and of the files that are to go.
+    pub async fn unsettled_files(&self, owner: &str) -> Result<Vec<String>> {
+        let select = self.sql("SELECT name FROM files WHERE owner = $1 AND erase_at IS NOT NULL");
+        self.read(select.bind(owner)).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+
     /// Declares a draft dead. False if it was kept after all, by a commit whose answer was lost.
     pub async fn give_up_draft(&self, draft: &FileKey) -> Result<bool> {
         // The row is gone if the writer stalled past its term, and the file may have been written since.
@@ -208,14 +214,14 @@ impl Database {
         in_time(transaction.commit()).await
     }
 
-    /// The ids and tenants of jobs after `id` that have no record of a file `name`.
+    /// The ids and tenants of jobs after `id` that have no record of a file whose name begins with `name`.
     pub async fn jobs_without_file(&self, name: &str, id: &str) -> Result<Vec<(String, String)>> {
         let select = self.sql(
-            "SELECT id, tenant FROM jobs WHERE id > $2 AND NOT EXISTS (SELECT 1 FROM files WHERE owner = id AND name = $1)
+            "SELECT id, tenant FROM jobs WHERE id > $2 AND NOT EXISTS (SELECT 1 FROM files WHERE owner = id AND name LIKE $1)
             ORDER BY id LIMIT 1000",
         );
         let read = |row: &AnyRow| Ok((row.try_get("id")?, row.try_get("tenant")?));
-        self.read(select.bind(name).bind(id)).await?.iter().map(read).collect()
+        self.read(select.bind(format!("{name}%")).bind(id)).await?.iter().map(read).collect()
     }
 
     /// Records as kept those of a job's files, given by name and size, that have no record.
@@ -252,10 +258,6 @@ impl Database {
     fn about(&self, file: &FileKey, template: &str) -> Statement {
         self.sql(template).bind(&file.owner).bind(&file.name)
     }
-}
-
-async fn rows(transaction: &mut Transaction<'static, Any>, statement: Statement) -> Result<Vec<AnyRow>> {
-    in_time(statement.fetch_all(&mut **transaction)).await
 }
 
 fn size(row: &AnyRow) -> Result<u64> {

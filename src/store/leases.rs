@@ -9,11 +9,13 @@ use sqlx::Row;
 use uuid::Uuid;
 
 use super::database::{in_time, milliseconds};
-use super::{Database, Delivery, Draft, JobRecord, Lane, Result, Status};
+use super::{Database, Delivery, Draft, JobRecord, Lane, ModelRecord, Result, Status};
 
-/// The next job of lane `$1` that has had fewer than `$2` attempts.
-const NEXT_IN_TURN: &str =
-    "FROM jobs WHERE status = 'queued' AND lane = $1 AND attempts < $2 ORDER BY turn, id LIMIT 1";
+/// The next job of lane `$1` that has had fewer than `$2` attempts, and waits for no earlier job of its adapter.
+const NEXT_IN_TURN: &str = "FROM jobs WHERE status = 'queued' AND lane = $1 AND attempts < $2 AND NOT EXISTS (
+        SELECT 1 FROM jobs earlier WHERE earlier.adapter = jobs.adapter AND earlier.status IN ('queued', 'running')
+            AND earlier.adapter_place < jobs.adapter_place)
+    ORDER BY turn, id LIMIT 1";
 
 #[derive(Debug, Clone)]
 pub struct Lease {
@@ -48,6 +50,8 @@ pub struct Ending {
     pub announce: fn(&JobRecord) -> String,
     /// Kept if the job ends so.
     pub files: Vec<Draft>,
+    /// Of a job that succeeds in an adapter. Its file is a draft, which may be left so.
+    pub model: Option<ModelRecord>,
 }
 
 impl Database {
@@ -109,6 +113,9 @@ impl Database {
         let mut finished = JobRecord::first(&in_time(update.fetch_all(&mut *transaction)).await?)?;
         for draft in ending.files.iter().filter(|_| finished.is_some()) {
             self.keep_file(&mut transaction, draft).await?;
+        }
+        if let Some(model) = ending.model.as_ref().filter(|_| finished.is_some()) {
+            self.add_version(&mut transaction, model).await?;
         }
         if let Some(record) = finished.as_mut().filter(|record| record.webhook_url.is_some()) {
             let insert = self.sql(

@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/004_webhooks.sql"),
     include_str!("migrations/005_answers.sql"),
     include_str!("migrations/006_uploads.sql"),
+    include_str!("migrations/007_adapters.sql"),
 ];
 
 impl Database {

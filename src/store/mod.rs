@@ -2,12 +2,15 @@
 //!
 //! It knows nothing of classifiers: a job's description and outcome are opaque text, and its blobs are bytes.
 
+mod adapter_models;
+mod adapters;
 mod answers;
 mod answers_record;
 mod api_keys;
 mod blobs;
 mod database;
 mod disk;
+mod erasures;
 mod error;
 mod files;
 mod leases;
@@ -16,20 +19,25 @@ mod outbox;
 mod presence;
 mod queue;
 mod record;
+mod upkeep;
 mod uploads;
 mod vector_keys;
 mod worker_encoders;
 
+pub use adapter_models::{Counts, ModelRecord};
+pub use adapters::AdapterRecord;
 pub use answers::AnswersChange;
 pub use answers_record::AnswersRecord;
 pub use api_keys::KeyRecord;
 pub use blobs::Blobs;
 pub use database::Database;
+pub use erasures::Rewritten;
 pub use error::{Error, Result};
 pub use files::{Draft, DueFile, FileKey, NewFile};
 pub use leases::{Claim, Ending, Lease};
 pub use outbox::{DueEvent, Verdict};
 pub use presence::Presence;
 pub use queue::{Backlog, NewJob, QueueLimits};
-pub use record::{Delivery, DeliveryStatus, JobRecord, Lane, Status};
+pub use record::{BATCH, Delivery, DeliveryStatus, JobRecord, Lane, Status};
+pub use upkeep::{UPKEEP_TERM, Upkeep};
 pub use vector_keys::VectorPlace;

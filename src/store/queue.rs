@@ -45,10 +45,13 @@ pub struct NewJob<'a> {
     pub webhook_url: Option<&'a str>,
     /// With a lease the job is born running, which saves a claim.
     pub lease: Option<&'a Lease>,
+    pub batch_file: &'a str,
     /// Kept if the job is added.
     pub files: &'a [Draft],
     /// A history of one revision, and how many answers it has.
     pub answers: Option<(&'a str, u64)>,
+    /// The name of the adapter that it joins.
+    pub adapter: Option<&'a str>,
 }
 
 /// The jobs that wait.
@@ -64,9 +67,9 @@ impl Database {
         let turn = next_turn("$6");
         let template = format!(
             "INSERT INTO jobs (tenant, id, status, lane, turn, memory, description, idempotency_key, request_digest,
-                webhook_url, attempts, lease, worker, lease_expires_at, created_at, started_at)
+                webhook_url, attempts, lease, worker, lease_expires_at, created_at, started_at, batch_file)
             SELECT $1, $4, $5, $6, {turn}, $7, $8, $9, $10, $11, $12, $13, $14, {{now}} + $15, {{now}},
-                CASE WHEN $5 = 'running' THEN {{now}} END
+                CASE WHEN $5 = 'running' THEN {{now}} END, $16
             WHERE {HAS_ROOM}
             ON CONFLICT DO NOTHING RETURNING {{job}}"
         );
@@ -83,11 +86,15 @@ impl Database {
             .bind(i64::from(job.lease.is_some()))
             .bind(job.lease.map(|lease| lease.token.as_str()))
             .bind(job.lease.map(|lease| lease.worker.as_str()))
-            .bind(job.lease.map(|lease| milliseconds(lease.term)));
+            .bind(job.lease.map(|lease| milliseconds(lease.term)))
+            .bind(job.batch_file);
         let mut transaction = self.begin().await?;
         let record = JobRecord::first(&in_time(statement.fetch_all(&mut *transaction)).await?)?;
         for draft in job.files.iter().filter(|_| record.is_some()) {
             self.keep_file(&mut transaction, draft).await?;
+        }
+        if let Some(name) = job.adapter.filter(|_| record.is_some()) {
+            self.join_adapter(&mut transaction, (job.tenant, name), job.id).await?;
         }
         if let Some((history, count)) = job.answers.filter(|_| record.is_some()) {
             let insert = self.sql(
@@ -108,7 +115,12 @@ impl Database {
     /// Queues a failed or canceled job as if it were new. `None` if it is neither, or the queue is full.
     pub async fn requeue(&self, tenant: &str, id: &str, limits: QueueLimits) -> Result<Option<JobRecord>> {
         let statement = self.requeuing("status IN ('failed', 'canceled')", tenant, id, limits);
-        JobRecord::first(&self.write(statement).await?)
+        let mut transaction = self.begin().await?;
+        let record = JobRecord::first(&in_time(statement.fetch_all(&mut *transaction)).await?)?;
+        if record.is_some() {
+            self.move_to_last_place(&mut transaction, id).await?;
+        }
+        in_time(transaction.commit()).await.map(|()| record)
     }
 
     /// The same for a job that succeeded under the lease `token`. What that lease wrote goes after `grace`.
@@ -174,6 +186,18 @@ impl Database {
         Ok(self.jobs(statement).await?.pop())
     }
 
+    /// The newest first.
+    pub async fn jobs_of_adapter(&self, tenant: &str, adapter: &str) -> Result<Vec<JobRecord>> {
+        let statement = self.sql(&format!("{SELECT_JOBS} AND adapter = $2 ORDER BY adapter_place DESC"));
+        self.jobs(statement.bind(tenant).bind(adapter)).await
+    }
+
+    /// The jobs whose descriptions have the id of this one.
+    pub async fn jobs_mentioning(&self, tenant: &str, id: &str) -> Result<Vec<JobRecord>> {
+        let statement = self.sql(&format!("{SELECT_JOBS} AND description LIKE $2"));
+        self.jobs(statement.bind(tenant).bind(format!("%{id}%"))).await
+    }
+
     /// Jobs by descending id.
     pub async fn list(
         &self,
@@ -214,11 +238,13 @@ impl Database {
         Ok(!self.write(statement.bind(tenant).bind(id)).await?.is_empty())
     }
 
-    /// Marks every job that finished more than `age` ago.
+    /// Marks every job that finished more than `age` ago, but a version only once its adapter can do without it.
     pub async fn mark_deleted_after(&self, age: Duration) -> Result<()> {
         let statement = self.sql(
             "UPDATE jobs SET status = 'deleted', idempotency_key = NULL
-            WHERE finished_at < {now} - $1 AND status <> 'deleted'",
+            WHERE finished_at < {now} - $1 AND status <> 'deleted' AND NOT EXISTS (
+                SELECT 1 FROM adapters a WHERE a.id = jobs.adapter AND a.name IS NOT NULL AND jobs.status = 'succeeded'
+                    AND (jobs.retired = 0 OR a.fitted < a.changes))",
         );
         self.write(statement.bind(milliseconds(age))).await.map(drop)
     }

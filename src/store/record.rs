@@ -10,7 +10,11 @@ use utoipa::ToSchema;
 use super::{AnswersRecord, Result};
 
 pub(super) const JOB_COLUMNS: &str = "id, tenant, status, memory, description, outcome, progress, request_digest, \
-    webhook_url, attempts, lease, created_at, started_at, finished_at";
+    webhook_url, attempts, lease, created_at, started_at, finished_at, adapter, adapter_place, retired, batch_file, \
+    erasing, erased, upkeep_error";
+
+/// The name of a job's batch as it was submitted.
+pub const BATCH: &str = "batch";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -84,6 +88,16 @@ pub struct JobRecord {
     pub created_at: Timestamp,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
+    /// The id of its adapter, and its place among that one's jobs.
+    pub adapter: Option<String>,
+    pub adapter_place: Option<i64>,
+    /// It is no longer a version of its adapter, and is about to be deleted.
+    pub is_retired: bool,
+    pub batch_file: String,
+    /// How many documents are being erased, and how many the batch has lost.
+    pub erasing: u64,
+    pub erased: u64,
+    pub erasure_error: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -123,6 +137,13 @@ impl JobRecord {
             created_at: time(row, "created_at")?.unwrap_or_default(),
             started_at: time(row, "started_at")?,
             finished_at: time(row, "finished_at")?,
+            adapter: row.try_get("adapter")?,
+            adapter_place: row.try_get("adapter_place")?,
+            is_retired: row.try_get::<i64, _>("retired")? != 0,
+            batch_file: row.try_get("batch_file")?,
+            erasing: row.try_get::<i64, _>("erasing")? as u64,
+            erased: row.try_get::<i64, _>("erased")? as u64,
+            erasure_error: row.try_get("upkeep_error")?,
         })
     }
 

@@ -1,6 +1,7 @@
 """The programs under examples/, and a client generated from openapi.yaml, against a running service."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,16 @@ def test_curl_prints_each_change(keyed):
 def test_a_signed_webhook_arrives(keyed):
     output = printed(keyed, sys.executable, "examples/webhook.py", REVIEWS)
     assert output.startswith(f"{len(changed_rows(keyed))} of {len(DOCUMENTS)} labels changed")
+
+
+def test_a_helpdesk_lives_a_week_with_an_adapter(keyed):
+    *days, newest, pinned, erased = printed(keyed, sys.executable, "examples/helpdesk.py").splitlines()
+    adapter = json.loads(keyed.service.fetch("GET", "/v1/adapters/helpdesk", Authorization=f"Bearer {keyed.key}"))
+    friday, _, wednesday, _, monday = adapter["versions"]
+    assert (friday["learned_from"], friday["answers"], adapter["current"]) == (len(DOCUMENTS), 10, friday["job"])
+    before, _, after = map(int, re.findall(r"\d+", days[-1])[:3])
+    assert after > before
+    assert [line.split()[-1] for line in (newest, pinned, erased)] == [friday["job"], wednesday["job"], monday["job"]]
 
 
 def test_a_generated_client_completes_a_job(keyed, tmp_path, monkeypatch):

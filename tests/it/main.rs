@@ -1,5 +1,6 @@
 //! The integration tests, linked as one binary to keep builds fast.
 
+mod adapters;
 mod api;
 mod back_end;
 mod command_line;

@@ -50,7 +50,7 @@ struct Candidate {
 
 impl Evidence {
     /// The unanswered documents that would teach most, each with its likeliest classes first. `current` is what
-    /// `answers` have made of the batch.
+    /// `answers` have made of the batch. Documents past its last row are of earlier jobs, and are not asked about.
     pub fn questions(
         &self,
         answers: &Answers,
@@ -88,7 +88,7 @@ impl Evidence {
     fn candidates(&self, answers: &Answers, current: &Results, count: usize) -> Vec<Candidate> {
         let answered = self.answer_of_each(answers);
         let candidate = |(copies, position): (&[usize], u64)| {
-            let row = *copies.iter().find(|&&row| answered[row].is_none())?;
+            let row = *copies.iter().find(|&&row| row < current.len() && answered[row].is_none())?;
             let best_two = |(first, second): (f32, f32), &next: &f32| (first.max(next), second.max(first.min(next)));
             let (first, second) = current.probabilities.row(row).fold((LEAST_PROBABILITY, LEAST_PROBABILITY), best_two);
             let doubt = (second / first).powf(DOUBT_EXPONENT);

@@ -234,8 +234,8 @@ pub async fn withdraw_answer(
     wait: Wait,
 ) -> Result<Response, Problem> {
     let (_, first) = service.jobs.results_at(&tenant, &id, Some(0)).await?;
-    let row = row_of(&service, &tenant, first, document).await?;
-    let revision = service.jobs.withdraw_answer(&tenant, &id, row).await?;
+    let row = row_of(&service, &tenant, first.clone(), document).await?;
+    let revision = service.jobs.withdraw_answer(&tenant, &id, (row, first.len())).await?;
     stored((&service, &tenant, &id), revision, wait).await
 }
 

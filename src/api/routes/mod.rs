@@ -1,7 +1,9 @@
 //! The routes, each registered together with its entry in the OpenAPI document.
 
+mod adapters;
 mod answers;
 mod cursor;
+mod erasure;
 mod jobs;
 mod operations;
 mod predict;
@@ -37,13 +39,17 @@ pub fn documented() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(jobs::retry_job))
         .routes(routes!(rerun::rerun_job))
         .routes(routes!(results::list_results))
-        .routes(routes!(results::get_result))
+        .routes(routes!(results::get_result, erasure::erase_document))
         .routes(routes!(results::get_report))
         .routes(routes!(predict::predict))
         .routes(routes!(answers::get_questions))
         .routes(routes!(answers::give_answers, answers::list_answers))
         .routes(routes!(answers::withdraw_answer))
         .routes(routes!(answers::get_audit))
+        .routes(routes!(adapters::list_adapters))
+        .routes(routes!(adapters::get_adapter, adapters::pin_adapter, adapters::forget_adapter))
+        .routes(routes!(predict::predict_with_adapter))
+        .routes(routes!(erasure::erase_from_adapter))
         .routes(routes!(spot_check::get_sample, spot_check::estimate_gain))
         .merge(probes())
 }

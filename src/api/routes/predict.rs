@@ -3,19 +3,20 @@
 use std::sync::Arc;
 
 use axum::response::Response;
+use bytes::Bytes;
 use utoipa::ToSchema;
 
 use super::results::json;
 use super::rows::Selection;
-use crate::adapt::{Documents, Expected};
-use crate::api::State;
+use crate::adapt::{Documents, Expected, Model};
 use crate::api::access::Tenant;
 use crate::api::body::JsonBytes;
-use crate::api::extract::{JobPath, Path, Query};
+use crate::api::extract::{AdapterPath, JobPath, Path, Query};
 use crate::api::intake::with_fields;
 use crate::api::problem::Problem;
 use crate::api::request_schema::PredictRequest;
 use crate::api::upload::Upload;
+use crate::api::{Service, State};
 use crate::batch::{self, Limits, Request, ResultRow};
 
 /// Documents times classes. Unlike a job's results, the answer is held in memory whole.
@@ -27,6 +28,16 @@ const BRIEF_BYTES: usize = 4 << 10;
 #[expect(dead_code, reason = "describes a body that is written without it")]
 struct Predictions {
     results: Vec<ResultRow>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "describes a body that is written without it")]
+struct AdapterPredictions {
+    results: Vec<ResultRow>,
+    /// The `job` of the version that gave them.
+    version: String,
+    /// The revision of that job's answers.
+    revision: u64,
 }
 
 /// Label later documents
@@ -44,23 +55,56 @@ pub async fn predict(
     service: State,
     Tenant(tenant): Tenant,
     Path(JobPath { id }): Path<JobPath>,
-    Query(mut fields): Query<Vec<(String, String)>>,
+    Query(fields): Query<Vec<(String, String)>>,
     JsonBytes(body): JsonBytes,
+) -> Result<Response, Problem> {
+    let model = service.jobs.model(&tenant, &id).await?;
+    answer((&service, &tenant), model, fields, body, String::new()).await
+}
+
+/// Label documents with an adapter
+///
+/// As a job's `predict`, with the version in use.
+#[utoipa::path(post, path = "/v1/adapters/{name}/predict", tag = "Adapters", params(AdapterPath),
+    request_body = PredictRequest,
+    responses(
+        (status = 200, description = "A row for each document, in the order sent.", body = AdapterPredictions),
+        (status = 409, description = "None of the adapter's jobs has succeeded."),
+        (status = 422, description = "The documents are not valid, or not of the adapter's kind."),
+    ),
+)]
+pub async fn predict_with_adapter(
+    service: State,
+    Tenant(tenant): Tenant,
+    Path(AdapterPath { name }): Path<AdapterPath>,
+    Query(fields): Query<Vec<(String, String)>>,
+    JsonBytes(body): JsonBytes,
+) -> Result<Response, Problem> {
+    let (model, job, revision) = service.jobs.adapter_model(&tenant, &name).await?;
+    answer((&service, &tenant), model, fields, body, format!(r#","version":"{job}","revision":{revision}"#)).await
+}
+
+/// `more` is the JSON of any fields after `results`.
+async fn answer(
+    (service, tenant): (&Service, &str),
+    model: Arc<Model>,
+    mut fields: Vec<(String, String)>,
+    body: Bytes,
+    more: String,
 ) -> Result<Response, Problem> {
     fields.retain(|(name, _)| name.contains("_column"));
     let request = with_fields(Request::default(), &fields)?;
-    let model = service.jobs.model(&tenant, &id).await?;
     let (documents, memory) = if body.len() <= BRIEF_BYTES {
-        (read(&request, &body, model.expects(), &service.settings.limits)?, service.jobs.reserve(&tenant, 0).await?)
+        (read(&request, &body, model.expects(), &service.settings.limits)?, service.jobs.reserve(tenant, 0).await?)
     } else {
-        let (upload, model) = (Upload::admit(&service, &tenant).await?, model.clone());
+        let (upload, model) = (Upload::admit(service, tenant).await?, model.clone());
         (upload.run(move |limits| read(&request, &body, model.expects(), limits)).await?, upload.intake.memory.clone())
     };
     let results = service.jobs.predict(&memory, model, documents).await?;
     let (rows, selection) = (0..results.len(), Selection::all(Arc::new(results)));
     let size = selection.bytes_of(rows.len());
     memory.grow(2 * size).await?;
-    let write = move || [b"{\"results\":", &selection.json_array(rows)[..], b"}"].concat();
+    let write = move || [b"{\"results\":", &selection.json_array(rows)[..], more.as_bytes(), b"}"].concat();
     let answer = memory.compute_alone(size, write).await?;
     Ok(json(memory.carry(answer)))
 }

@@ -20,7 +20,7 @@ use crate::api::body::JsonBytes;
 use crate::api::extract::{IdempotencyKey, JobPath, Path, Query, Wait};
 use crate::api::problem::Problem;
 use crate::batch::{Rerun, SentAnswer, SentAnswers};
-use crate::jobs::{Job, Submission};
+use crate::jobs::{self, Job, Submission};
 
 /// Each field but `answers` and `new_classes` may be a parameter of the query instead, and so may each option.
 #[derive(Deserialize, ToSchema)]
@@ -64,7 +64,7 @@ impl RerunRequest {
 /// Rerun a job
 ///
 /// Makes a new job from this one's batch and stored answers, which names this one as its `parent`. It has the same
-/// method, options and metadata unless the request changes them. This job stays as it is.
+/// method, options and metadata unless the request changes them. This job stays as it is, and the new one joins no adapter.
 #[utoipa::path(post, path = "/v1/jobs/{id}/rerun", tag = "Jobs", params(JobPath, Wait, IdempotencyKey),
     request_body = Option<RerunRequest>,
     responses(
@@ -72,6 +72,7 @@ impl RerunRequest {
             ("Location" = String, description = "Where to follow the new job."),
         )),
         (status = 200, description = "The new job ended within `Prefer: wait`.", body = Job),
+        (status = 409, description = "Documents are being erased from the job, or its batch is damaged."),
         (status = 422, description = "An answer names no document or no class, or an option is not valid."),
         (status = 429, description = "The queue is full."),
         (status = 507, description = "The store is full."),
@@ -91,6 +92,9 @@ pub async fn rerun_job(
     let body = if is_empty { "{}".into() } else { JsonBytes::from_request(request, &service.0).await?.0 };
     let (rerun, sent) = parse((&service, &tenant), body, move |body: RerunRequest| body.read(&query)).await?;
     let (parent, (batch, memory)) = (jobs.get(&tenant, &id).await?, jobs.batch(&tenant, &id).await?);
+    if parent.erasure.pending > 0 {
+        return Err(jobs::Error::Erasing.into());
+    }
     let (mut batch, mut answers) = (Arc::unwrap_or_clone(batch), jobs.stored_answers(&tenant, &id, None).await?.1);
     let (metadata, webhook_url) = (rerun.metadata()?.map(Value::from).or(parent.metadata), rerun.webhook_url()?);
     let own_classes = batch.classes.len();

@@ -119,8 +119,12 @@ impl Selection {
         of_job: Option<String>,
         format: Format,
     ) -> Result<Body, Problem> {
+        let batch = match of_job {
+            Some(job) => Some((job.clone(), jobs.batch_file(tenant, &job, &self.results).await?)),
+            None => None,
+        };
         download::start(jobs, tenant, move |download, out| {
-            let table = of_job.map(|job| download.table(job)).transpose()?;
+            let table = batch.map(|batch| download.table(batch)).transpose()?;
             download.take(batch::memory_to_write(&self.results, table.as_ref(), format)?)?;
             let selection = batch::Selection { results: &self.results, keeps: &|row| self.keeps(row), top: self.top };
             batch::write_file(selection, table, format, out)

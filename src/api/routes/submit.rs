@@ -47,7 +47,7 @@ use crate::jobs::{Idempotency, Job, Submission};
         (status = 200, body = JobOrReading,
             description = "The job, if it ended within `Prefer: wait`; with `validate_only`, how the batch was read."),
         (status = 404, description = "There is no such upload, or it is another tenant's."),
-        (status = 422, description = "The batch is not valid, or the idempotency key was used for another."),
+        (status = 422, description = "The batch is not valid or not of its adapter's kind, or the idempotency key was used for another."),
         (status = 429, description = "The queue is full."),
         (status = 507, description = "The store is full, or the tenant's quota."),
     ),
@@ -75,6 +75,9 @@ pub async fn submit_job(
     if validate_only {
         read.webhook_url.iter().try_for_each(|url| service.jobs.check_webhook(url))?;
         service.jobs.check_encoder(&read.batch)?;
+        if let Some(name) = &read.adapter {
+            service.jobs.check_adapter(&tenant, name, &read.batch).await?;
+        }
         return Ok(Json(read.reading).into_response());
     }
     let metadata = read.metadata.map(Into::into);
@@ -84,6 +87,7 @@ pub async fn submit_job(
         webhook_url: read.webhook_url,
         idempotency: None,
         parent: None,
+        adapter: read.adapter,
         answers: None,
         memory: Some(memory),
     };
@@ -122,6 +126,7 @@ fn with_idempotency(submission: Submission, key: String) -> Submission {
     let mut digest =
         Sha256::new_with_prefix(serde_json::json!([submission.metadata, submission.webhook_url]).to_string());
     submission.answers.iter().for_each(|answers| digest.update(format!("{answers:?}")));
+    submission.adapter.iter().for_each(|name| digest.update(format!("{name:?}")));
     let batch = Arc::new(submission.batch);
     stored::encode_batch(batch.clone()).into_iter().for_each(|part| digest.update(part));
     let idempotency = Some(Idempotency { key, digest: BASE64_STANDARD.encode(digest.finalize()) });

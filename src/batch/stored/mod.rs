@@ -23,4 +23,4 @@ pub use own_table::StoredTable;
 pub use report::{decode_report, encode_report};
 pub use results::{decode_results, encode_results};
 pub use upload::{UploadKind, encode_upload, read_upload};
-pub use vectors::{Vectors, decode_vectors, encode_vectors, read_vectors};
+pub use vectors::{Vectors, bytes_of_vectors, decode_vectors, encode_vectors, read_vectors};

@@ -43,6 +43,13 @@ pub fn encode_vectors(vectors: Arc<Vectors>) -> Vec<Bytes> {
     file.finish()
 }
 
+/// The memory that [`decode_vectors`] gives, which copies make more than the file's.
+pub fn bytes_of_vectors(bytes: &[u8]) -> Result<u64, Error> {
+    let file = open(bytes, FORMAT)?;
+    let rows = file.table.range("rows")?;
+    Ok((rows.end - rows.start) * file.json::<u64>("matrix.width")?)
+}
+
 /// A row for each document.
 pub fn decode_vectors(bytes: &[u8]) -> Result<Embeddings, Error> {
     let file = open(bytes, FORMAT)?;

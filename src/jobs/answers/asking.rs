@@ -26,14 +26,21 @@ impl Jobs {
         size: usize,
     ) -> Result<(Vec<Question>, Vec<String>)> {
         let (revision, answers) = self.answers(tenant, id, None).await?;
-        let (evidence, classes) = (self.evidence(&self.succeeded(tenant, id).await?).await?, answers.classes.clone());
+        let job = self.succeeded(tenant, id).await?;
+        let (evidence, answers) = match &job.adapter {
+            Some(adapter) => self.evidence_of_version(&job, adapter, revision).await?,
+            None => (self.evidence(&job).await?, answers),
+        };
+        let mut classes = answers.classes.clone();
         let (bytes, seed) = (evidence.bytes_to_learn(&answers).0, Self::seed(id, 0));
         let questions = match purpose {
             Purpose::Audit => {
-                self.compute(tenant, bytes, move || evidence.audit_questions(&answers, size, seed)).await?
+                let first = self.first_results(&job).await?;
+                self.compute(tenant, bytes, move || evidence.audit_questions(&first, &answers, size, seed)).await?
             }
             Purpose::Learn => {
                 let (_, current) = self.results_at(tenant, id, Some(revision)).await?;
+                classes.clone_from(&current.classes);
                 let choose = move || evidence.questions(&answers, &current, size, &Unwatched);
                 self.compute(tenant, bytes + QUESTION_BYTES, choose).await??
             }
@@ -50,11 +57,16 @@ impl Jobs {
     /// Of the newest revision that is stored, whose number comes first.
     pub async fn audit(&self, tenant: &str, id: &str, precision: f64) -> Result<(u64, Audit)> {
         let (revision, answers) = self.answers(tenant, id, None).await?;
-        let (evidence, seed) = (self.evidence(&self.succeeded(tenant, id).await?).await?, Self::seed(id, 0));
+        let (job, sampling) = (self.succeeded(tenant, id).await?, (Self::seed(id, 0), precision));
+        let first = self.first_results(&job).await?;
+        if let Some(adapter) = &job.adapter {
+            return Ok((revision, self.audit_version((&job, adapter, revision), first, sampling).await?));
+        }
+        let evidence = self.evidence(&job).await?;
         let (_, results) = self.results_at(tenant, id, Some(revision)).await?;
         let (model, (kept, working)) =
             (self.model_at(tenant, id, Some(revision)).await?, evidence.bytes_to_learn(&answers));
-        let audit = move || evidence.audit((&model, &results), &answers, (seed, precision), &Unwatched);
+        let audit = move || evidence.audit(&first, (&model, &results), &answers, sampling, &Unwatched);
         Ok((revision, self.compute(tenant, kept + working, audit).await??))
     }
 }

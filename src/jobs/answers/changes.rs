@@ -11,7 +11,7 @@ use crate::batch::{Limits, SentAnswers};
 use crate::jobs::keys::digest;
 use crate::jobs::view::{Description, from_json};
 use crate::jobs::{Error, Jobs, Result};
-use crate::store::{AnswersChange, AnswersRecord};
+use crate::store::{AnswersChange, AnswersRecord, Upkeep};
 
 /// How long other processes leave the learning to the one that took the answers.
 pub(super) const HEAD_START: Duration = Duration::from_secs(3);
@@ -26,6 +26,9 @@ struct Standing {
     record: AnswersRecord,
     text: Option<String>,
     known: Arc<Answers>,
+    /// How many documents the job has, and has lost.
+    documents: (u64, u64),
+    adapter: Option<String>,
 }
 
 impl Standing {
@@ -55,6 +58,12 @@ impl Jobs {
         self.reserve(tenant, bytes).await?.compute_alone(bytes, read).await?
     }
 
+    /// Those of a job whose batch has these `known` labels.
+    pub(in crate::jobs) async fn answers_at(&self, id: &str, revision: u64, known: &Answers) -> Result<Answers> {
+        let history = if revision > 0 { self.database.answers(id).await? } else { None };
+        history.map_or_else(|| Ok(known.clone()), |(_, text)| Ok(History::read(&text)?.at(revision, known)))
+    }
+
     /// Stores all of `sent` or none, and gives the revision that includes them. A repeated `key` stores nothing.
     pub async fn give_answers(
         &self,
@@ -68,45 +77,53 @@ impl Jobs {
         self.check_quota(tenant).await?;
         let (asked, request) = (self.asked(id).await?, key.map(|key| (digest(&key), digest(&sent.canonical()))));
         let work = (16 * first.len() + ENTRY_BYTES * sent.len()) as u64;
-        let give = move |history: &mut History, standing: &Answers| {
-            let mut later = sent.resolve(&first.ids, &standing.classes, &limits).map_err(Error::InvalidAnswers)?;
+        let documents = first.len();
+        let give = move |history: &mut History, standing: &Answers, own: usize| {
+            // The results of an adapter's job also have the classes of earlier jobs.
+            let inherited = first.classes.iter().filter(|class| !standing.classes.contains(class));
+            let classes = Vec::from_iter(standing.classes.iter().chain(inherited).cloned());
+            let mut later = sent.resolve(&first.ids, &classes, &limits).map_err(Error::InvalidAnswers)?;
             later.given.iter_mut().for_each(|answer| answer.asked |= asked.contains(&answer.row));
             if !later.given.is_empty() {
-                history.give(&later, first.classes.len());
+                history.give(&later, own);
             }
             if history.entries() > MOST_ENTRIES { Err(Error::TooManyAnswers(MOST_ENTRIES)) } else { Ok(()) }
         };
-        self.change(tenant, id, request, work, give).await
+        self.change((tenant, id, documents), request, work, give).await
     }
 
-    /// Gives the revision that is without the answer.
-    pub async fn withdraw_answer(&self, tenant: &str, id: &str, row: usize) -> Result<u64> {
-        let withdraw = move |history: &mut History, standing: &Answers| {
+    /// Gives the revision that is without the answer on this `row` of so many `documents`.
+    pub async fn withdraw_answer(&self, tenant: &str, id: &str, (row, documents): (usize, usize)) -> Result<u64> {
+        let withdraw = move |history: &mut History, standing: &Answers, _| {
             standing.given.iter().any(|answer| answer.row == row).then(|| history.withdraw(row)).ok_or(Error::NoAnswer)
         };
-        self.change(tenant, id, None, 0, withdraw).await
+        self.change((tenant, id, documents), None, 0, withdraw).await
     }
 
     /// The rows that have been put to a person.
-    pub(super) async fn asked(&self, id: &str) -> Result<HashSet<usize>> {
+    pub(in crate::jobs) async fn asked(&self, id: &str) -> Result<HashSet<usize>> {
         let lists = self.database.questions(id).await?;
         let lists = lists.iter().map(|rows| from_json::<Vec<usize>>(rows)).collect::<Result<Vec<_>>>()?;
         Ok(lists.into_iter().flatten().collect())
     }
 
-    /// `edit` adds one revision or none, given the answers that stand. It is repeated if another change comes first.
+    /// `edit` adds one revision or none, given the answers that stand and the number of the batch's classes. It is
+    /// repeated if another change comes first. Its rows are among so many `documents`, unless one was just erased.
     async fn change(
         &self,
-        tenant: &str,
-        id: &str,
+        (tenant, id, documents): (&str, &str, usize),
         request: Option<(String, String)>,
         work: u64,
-        edit: impl Fn(&mut History, &Answers) -> Result<()> + Send + Sync + 'static,
+        edit: impl Fn(&mut History, &Answers, usize) -> Result<()> + Send + Sync + 'static,
     ) -> Result<u64> {
         let (edit, request) = (Arc::new(edit), request.as_ref().map(|(key, digest)| (key.as_str(), digest.as_str())));
         loop {
             let (standing, edit) = (self.standing(tenant, id).await?, edit.clone());
             let (from, bytes) = (standing.record.clone(), standing.bytes() + work);
+            let ((left, erased), adapter) = (standing.documents, standing.adapter.clone());
+            if left != documents as u64 {
+                return Err(Error::Busy);
+            }
             if let Some((key, digest)) = request
                 && let Some((earlier, revision)) = self.database.answer_request(id, key).await?
             {
@@ -115,16 +132,15 @@ impl Jobs {
             let edited = move || {
                 let (mut history, known) = (standing.history()?, &standing.known);
                 let before = history.at(history.revision(), known);
-                edit(&mut history, &before)?;
-                let after = history.at(history.revision(), known).given;
-                let unlearned = history.changed_since(standing.record.learned_revision);
-                let learned = after.iter().filter(|answer| !unlearned.contains(&answer.row)).count();
-                Ok::<_, Error>((history.revision(), history.write(), after.len() as u64, learned as u64))
+                edit(&mut history, &before, known.classes.len())?;
+                let (stored, learned) = history.counts(standing.record.learned_revision, known);
+                Ok::<_, Error>((history.revision(), history.write(), stored, learned))
             };
             let (revision, history, stored, learned) = self.compute(tenant, bytes, edited).await??;
             let change = AnswersChange {
                 job: id,
                 from: &from,
+                erased,
                 history: &history,
                 stored,
                 learned,
@@ -136,25 +152,28 @@ impl Jobs {
             }
             if self.database.change_answers(&change).await? {
                 self.learn_soon(tenant, id);
+                adapter.iter().for_each(|adapter| self.keep_up_soon(Upkeep::Refit, tenant, adapter));
                 return Ok(revision);
             }
         }
     }
 
     async fn standing(&self, tenant: &str, id: &str) -> Result<Standing> {
-        let description: Description = from_json(&self.record(tenant, id).await?.description)?;
+        let job = self.record(tenant, id).await?;
+        let description: Description = from_json(&job.description)?;
         let known = if description.known_labels == Some(0) {
             Arc::new(Answers { classes: description.classes, given: Vec::new() })
         } else {
             let load = async {
-                let (batch, memory) = self.batch(tenant, id).await?;
+                let (batch, memory) = self.batch_in(tenant, id, &job.batch_file).await?;
                 let known = memory.compute(8 * batch.documents.len() as u64, move || Answers::known(&batch)).await?;
                 let bytes = size_of_val(known.given.as_slice()) as u64;
                 Ok((Arc::new(known), bytes))
             };
-            self.cache.get_or_load(id, "known labels", load).await?
+            self.cache.get_or_load(id, &format!("known labels of {}", job.batch_file), load).await?
         };
         let (record, text) = self.database.answers(id).await?.unzip();
-        Ok(Standing { record: record.unwrap_or_default(), text, known })
+        let documents = (description.document_count, job.erased);
+        Ok(Standing { record: record.unwrap_or_default(), text, known, documents, adapter: job.adapter })
     }
 }

@@ -13,7 +13,7 @@ use crate::jobs::{Error, Result};
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct History {
+pub(in crate::jobs) struct History {
     version: u32,
     /// Every class that an answer has ever added.
     new_classes: Vec<String>,
@@ -99,9 +99,22 @@ impl History {
         answers
     }
 
-    /// The documents whose answers changed after `revision`.
-    pub fn changed_since(&self, revision: u64) -> HashSet<usize> {
-        self.changes.iter().skip(revision as usize).flat_map(Change::entries).map(|(row, _)| row).collect()
+    /// How many answers stand, and how many of those have not changed after the revision that is `learned`.
+    pub fn counts(&self, learned: u64, known: &Answers) -> (u64, u64) {
+        let later = self.changes.iter().skip(learned as usize).flat_map(Change::entries);
+        let (unlearned, given) = (HashSet::from_iter(later.map(|(row, _)| row)), self.at(self.revision(), known).given);
+        (given.len() as u64, given.iter().filter(|answer| !unlearned.contains(&answer.row)).count() as u64)
+    }
+
+    /// With each document at its new row, and without those that have none. Every revision keeps its number.
+    pub fn renumbered(self, new_row: impl Fn(usize) -> Option<usize>) -> Self {
+        let renumber = |change| match change {
+            Change::Given(given) => Change::Given(
+                given.into_iter().filter_map(|(row, label, asked)| Some((new_row(row)?, label, asked))).collect(),
+            ),
+            Change::Withdrawn(row) => new_row(row).map_or(Change::Given(Vec::new()), Change::Withdrawn),
+        };
+        Self { changes: self.changes.into_iter().map(renumber).collect(), ..self }
     }
 }
 

@@ -1,9 +1,6 @@
 //! Bringing a job's results up to its answers. The process that took them starts at once. If it dies or fails, any
 //! process takes the work up a little later.
 
-use std::sync::Mutex;
-
-use foldhash::HashMap;
 use uuid::Uuid;
 
 use super::changes::HEAD_START;
@@ -11,22 +8,18 @@ use super::relearning::{Relearned, cache_name};
 use crate::batch::stored;
 use crate::jobs::outputs::{Encoded, Succeeded};
 use crate::jobs::view::{Revised, to_json};
-use crate::jobs::{Error, Failure, Jobs, Result, locked};
+use crate::jobs::{Error, Failure, Jobs, Result};
 use crate::store::{self, NewFile};
-
-/// The jobs that this process is learning, and whether each has changed since it was last looked at.
-#[derive(Default)]
-pub(in crate::jobs) struct Learning(Mutex<HashMap<String, bool>>);
 
 impl Jobs {
     /// Changes that arrive while the job is learning make one revision together.
     pub(super) fn learn_soon(&self, tenant: &str, id: &str) {
-        if locked(&self.learning.0).insert(id.to_owned(), true).is_some() {
+        if !self.learning.ask(id) {
             return;
         }
         let (jobs, tenant, id) = (self.clone(), tenant.to_owned(), id.to_owned());
         self.until_closing(async move {
-            while jobs.take_change(&id) {
+            while jobs.learning.take(&id) {
                 match jobs.learn(&tenant, &id).await {
                     Ok(()) => {}
                     Err(Error::NotFound) => jobs.cache.forget(&id),
@@ -44,15 +37,6 @@ impl Jobs {
         Ok(())
     }
 
-    fn take_change(&self, id: &str) -> bool {
-        let mut learning = locked(&self.learning.0);
-        let has_changed = learning.get_mut(id).is_some_and(std::mem::take);
-        if !has_changed {
-            learning.remove(id);
-        }
-        has_changed
-    }
-
     async fn learn(&self, tenant: &str, id: &str) -> Result<()> {
         let job = self.succeeded(tenant, id).await?;
         let number = job.stored_revision;
@@ -64,7 +48,7 @@ impl Jobs {
             Ok(()) => {
                 job.learned.iter().for_each(|superseded| self.forget_outputs(id, &superseded.file, &superseded.layout))
             }
-            Err(Error::NotFound) => return Err(Error::NotFound),
+            Err(error @ (Error::NotFound | Error::Busy)) => return Err(error),
             Err(error) => {
                 let failure = Failure::from(error);
                 tracing::warn!(job = id, code = failure.code, "cannot learn from the answers; trying again later");
@@ -76,7 +60,8 @@ impl Jobs {
 
     async fn publish(&self, job: &Succeeded, number: u64, revision: &Relearned) -> Result<()> {
         let (Succeeded { tenant, id, token, .. }, Relearned { results, report, model, summary }) = (job, revision);
-        let (parts, bytes) = ((model.clone(), report.clone(), results.clone()), 4 * results.probabilities.len() as u64);
+        let model = job.adapter.is_none().then(|| model.clone());
+        let (parts, bytes) = ((model, report.clone(), results.clone()), 4 * results.probabilities.len() as u64);
         let encode = move || Encoded::new(parts, stored::encode_corrections);
         let (encoded, name) =
             (self.compute(tenant, bytes, encode).await?, format!("{token}.{}", Uuid::new_v4().simple()));

@@ -10,5 +10,5 @@ mod learning;
 mod relearning;
 mod revisions;
 
-pub(super) use self::history::first_history;
-pub(super) use self::learning::Learning;
+pub(super) use self::history::{History, first_history};
+pub(super) use self::relearning::{COPIES_WHILE_READING, Relearned};

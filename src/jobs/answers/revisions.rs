@@ -4,6 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::relearning::Relearned;
 use crate::adapt::{Model, Report, Results};
 use crate::batch::stored;
@@ -24,7 +26,11 @@ impl Jobs {
     pub async fn model(&self, tenant: &str, id: &str) -> Result<Arc<Model>> {
         let ask = async { self.succeeded(tenant, id).await.map(Arc::new) };
         let job = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
-        self.model_of(&job, None).await
+        match self.model_of(&job, None).await {
+            // An erasure has just replaced it.
+            Err(Error::Busy) => self.model_at(tenant, id, None).await,
+            model => model,
+        }
     }
 
     /// Without a `revision`, the newest that is learned. Its number comes first.
@@ -64,7 +70,11 @@ impl Jobs {
                 .as_ref()
                 .is_none_or(|answers| answers.learned_revision >= revision || answers.error.is_some())
         };
+        let deadline = Instant::now() + patience;
         let job = self.wait_until(tenant, id, patience, is_over).await?;
+        if let Some(adapter) = self.record(tenant, id).await?.adapter {
+            self.wait_for_refit(&adapter, deadline - Instant::now()).await?;
+        }
         if job.revision >= revision {
             // Until then, some process may still predict with the model before.
             tokio::time::sleep(TRUSTED_FOR).await;
@@ -73,12 +83,16 @@ impl Jobs {
     }
 
     async fn model_of(&self, job: &Succeeded, revision: Option<u64>) -> Result<Arc<Model>> {
+        let number = revision.unwrap_or(job.revision());
+        if let Some(adapter) = job.adapter.as_ref().filter(|_| number <= job.stored_revision) {
+            return self.model_of_version(job, adapter, number).await;
+        }
         let first = self.first_model(job).await?;
         let read = async |Learned { file, layout, .. }: &Learned| {
             let first = first.clone();
             self.output(job, file, layout.model.clone(), move |bytes| stored::decode_corrections(bytes, &first)).await
         };
-        match revision.unwrap_or(job.revision()) {
+        match number {
             0 => Ok(first.clone()),
             number => self.part(job, number, job.learned.as_ref().map(read), |revision| &revision.model).await,
         }

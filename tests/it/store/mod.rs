@@ -33,6 +33,8 @@ fn new_job<'a>(id: &'a str, tenant: &'a str) -> NewJob<'a> {
         lease: None,
         files: &[],
         answers: None,
+        adapter: None,
+        batch_file: "batch",
     }
 }
 
@@ -47,6 +49,7 @@ async fn claim(database: &Database, term: Duration) -> Option<(JobRecord, Lease)
 
 fn ending(status: Status, outcome: &str) -> Ending {
     Ending {
+        model: None,
         status,
         outcome: Some(outcome.into()),
         announce: |job| format!("{} {}", job.id, job.status),
