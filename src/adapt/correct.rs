@@ -15,7 +15,7 @@ pub(super) fn correct(batch: &Batch, sample: &Sample, progress: &dyn Progress) -
         None => auto::fit(sample, &batch.classes, &batch.options, progress)?,
     };
     Ok(match attempt {
-        Attempt::Fitted(fitted) => fitted,
+        Attempt::Fitted(fitted) => *fitted,
         Attempt::Declined(reason) => {
             let but = if sample.known_labels.iter().any(Option::is_some) { " where none was confirmed" } else { "" };
             let and = if batch.options.class_priors.is_some() { " and `class_priors` was not applied" } else { "" };

@@ -14,7 +14,7 @@ pub(super) struct Fitted {
 
 /// A method that corrects a black box may find nothing to go on.
 pub(super) enum Attempt {
-    Fitted(Fitted),
+    Fitted(Box<Fitted>),
     /// The batch gives no evidence, for this reason: a clause such as "no word is shared".
     Declined(String),
 }

@@ -76,7 +76,7 @@ impl<'a> Fit<'a> {
                 Self { rules: rules(tpa::TERMS), rows: count, bytes, bytes_per_term }
             }
             Method::Auto => {
-                let rows = count.min(auto::MOST_TEACHERS);
+                let rows = count.min(auto::MOST_TRAINING_ROWS);
                 let default = TermRules {
                     pairs: true,
                     min_df: 2,
@@ -101,7 +101,7 @@ pub fn memory_for_vectors(batch: &Batch, width: usize) -> u64 {
     const COPIES: usize = 2;
     const BYTES_FOR_NEIGHBOURS: usize = 1000;
     const MATRICES: usize = 5;
-    let (rows, order) = (batch.documents.len().min(auto::MOST_TEACHERS), width.min(MOST_DIMENSIONS));
+    let (rows, order) = (batch.documents.len().min(auto::MOST_TRAINING_ROWS), width.min(MOST_DIMENSIONS));
     let working = rows * BYTES_FOR_NEIGHBOURS + MATRICES * NUMBER * (rows * batch.classes.len() + order * order);
     (COPIES * NUMBER * width * (batch.documents.len() + rows) + working) as u64
 }

@@ -23,13 +23,14 @@ impl Predictions {
 
     /// The black box's own answer.
     pub(super) fn original(sample: &Sample) -> Self {
-        Self { labels: sample.original_labels.clone(), probabilities: BlackBox::mean(&sample.black_boxes).into_owned() }
+        let black_boxes = sample.scores(&Vec::from_iter(0..sample.len()));
+        Self { labels: sample.original_labels.clone(), probabilities: BlackBox::mean(&black_boxes).into_owned() }
     }
 
     /// Gives these rows the black box's own answer back.
     pub(super) fn restore(&mut self, rows: impl IntoIterator<Item = usize>, sample: &Sample) {
         let rows = Vec::from_iter(rows);
-        let black_boxes = Vec::from_iter(sample.black_boxes.iter().map(|one| one.select(&rows).into_scores()));
+        let black_boxes = sample.scores(&rows);
         for (row, mean) in rows.into_iter().zip(BlackBox::mean(&black_boxes).rows()) {
             self.labels[row] = sample.original_labels[row];
             self.probabilities.row_mut(row).assign(&mean);
@@ -45,11 +46,13 @@ impl Predictions {
         sample.black_boxes.push(BlackBox { name, probabilities, labels_only: false, confidences: None });
         if stands_in {
             sample.original_labels.clone_from(&self.labels);
+            sample.answered.fill(true);
         }
         let result = work(sample);
         sample.black_boxes.pop();
         if stands_in {
             sample.original_labels.clear();
+            sample.answered.fill(false);
         }
         result
     }

@@ -3,6 +3,8 @@
 //! Sorting by a hash of the content makes every sum, and so every label, the same however the batch was ordered. It
 //! also puts copies side by side, and makes any run of rows a fair sample of the batch.
 
+use std::ops::Range;
+
 use ndarray::{Array2, ArrayRef2, CowArray, Ix2};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -61,11 +63,7 @@ impl Sample {
         let judged = if documents.black_boxes.is_empty() { &[][..] } else { &positions };
         Ok(Self {
             corpus: corpus.select(&positions),
-            black_boxes: documents
-                .black_boxes
-                .iter()
-                .map(|black_box| black_box.select(&positions).into_scores())
-                .collect(),
+            black_boxes: documents.black_boxes.iter().map(|black_box| black_box.select(&positions)).collect(),
             original_labels: judged.iter().map(|&position| original_labels[position].unwrap_or(0)).collect(),
             answered: positions.iter().map(|&position| original_labels[position].is_some()).collect(),
             known_labels: positions.iter().map(|&position| documents.known_labels[position]).collect(),
@@ -78,9 +76,22 @@ impl Sample {
         self.positions.len()
     }
 
+    /// The rows of each distinct content.
+    pub(super) fn groups_of_copies(&self) -> impl Iterator<Item = Range<usize>> {
+        self.fingerprints.chunk_by(u64::eq).scan(0, |end, copies| {
+            *end += copies.len();
+            Some(*end - copies.len()..*end)
+        })
+    }
+
     /// The first row of each distinct content.
     pub(super) fn distinct_rows(&self) -> Vec<usize> {
-        (0..self.len()).filter(|&row| row == 0 || self.fingerprints[row] != self.fingerprints[row - 1]).collect()
+        self.groups_of_copies().map(|copies| copies.start).collect()
+    }
+
+    /// The black boxes' word on these rows, with any confidence taken as its label's probability.
+    pub(super) fn scores(&self, rows: &[usize]) -> Vec<BlackBox> {
+        self.black_boxes.iter().map(|black_box| black_box.select(rows).into_scores()).collect()
     }
 
     /// Why the documents cannot correct one another whatever their words are, if that is so.

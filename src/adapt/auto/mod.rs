@@ -1,48 +1,39 @@
 //! `auto`: weighs what the batch says of each document against what the black box says.
 //!
-//! 1. `pool`: the black boxes' scores become one set of logits.
-//! 2. `words`: each `view` says what the other documents make of each one.
-//! 3. `trust`: each view gets a weight in the `blend`.
-//! 4. `shares`: class biases keep the size of each class.
-//! 5. `topics`: clusters from the `mixture` join the blend, as far as they prove to be the classes.
-//! 6. `vectors`, if the documents have them, correct the labels so far.
-//! 7. `confidence` scales the blend, and `confirmed` labels correct it.
-//! 8. `model` labels the documents, and imposes the user's class shares.
+//! 1. `training` picks the documents to learn from, one for each group of copies.
+//! 2. `black_boxes` makes one set of logits of their answers.
+//! 3. Each source of `evidence` learns those in the `first_round`, and judges each document by the others.
+//! 4. `self_training` lets the sources go on from their own labels, to clusters.
+//! 5. The `combiner` weighs the three by the batch's `statistics` and the `rule`.
+//! 6. The `solution` is a model and its logits, on which any `class_priors` are imposed.
 
+mod black_boxes;
 mod blend;
 mod calibration;
-mod confidence;
-mod confirmed;
-mod mixture;
-mod model;
-mod pool;
+mod class_priors;
+mod classes;
+mod combiner;
+mod constants;
+mod evidence;
+mod first_round;
+mod near_copies;
+mod rule;
 mod scores;
-mod shares;
-mod teachers;
-mod topics;
-mod trust;
-mod vectors;
-mod view;
-mod words;
+mod self_training;
+mod solution;
+mod statistics;
+mod training;
 
-pub(super) use teachers::MOST_TEACHERS;
-pub(super) use words::most_terms;
+pub(super) use constants::MOST_TRAINING_ROWS;
+pub(super) use training::most_terms;
 
-use self::blend::Blend;
-use self::model::Auto;
-use self::pool::Pool;
-use self::scores::spread;
-use self::teachers::{Lesson, Teachers, probe};
-use self::trust::{Support, Trust};
-use self::view::View;
-use self::words::Words;
+use self::scores::add_to_rows;
+use self::solution::Solution;
 use super::fitted::{Attempt, Fitted};
-use super::sample::{Sample, select_rows};
+use super::sample::Sample;
 use super::{Error, Options, Step};
-use crate::progress::{Progress, phase};
-
-/// To meet given class shares, documents with equal scores must be told apart, however weak the evidence.
-const TIE_BREAKING_WEIGHT: f32 = 1e-3;
+use crate::features::is_missing;
+use crate::progress::Progress;
 
 pub(super) fn fit(
     sample: &Sample,
@@ -50,96 +41,34 @@ pub(super) fn fit(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Attempt, Error> {
-    let (teachers, mut steps) = (Teachers::choose(sample), Vec::new());
-    let words =
-        phase(progress, "weighing terms", 0.2, || Words::read(&teachers.corpus, options, classes.len(), progress))?;
-    let evidence = |targets: &_| words.as_ref().map(|words| words.evidence(targets, progress)).transpose();
-    let pool = Pool::fit(sample, &teachers.rows, evidence, &mut steps)?;
-    let logits = pool.logits(sample);
-    let known = teachers.rows.iter().map(|&row| sample.known_labels[row]).collect();
-    let lesson = Lesson::new(select_rows(&logits, &teachers.rows), known, pool.is_bare());
+    let Solution { mut ensemble, mut logits, mut steps } = match solve(sample, options, progress)? {
+        Ok(solution) => solution,
+        Err(reason) => return Ok(Attempt::Declined(reason.to_owned())),
+    };
+    if let Some(priors) = &options.class_priors {
+        let priors = Vec::from_iter(classes.iter().map(|class| priors[class] as f32));
+        let bias = class_priors::bias(&priors, &logits, sample);
+        add_to_rows(&mut logits.values, &bias);
+        ensemble.bias += &bias;
+        ensemble.unlearned.clear();
+        steps.push(Step::taken("class_priors", "Gave each class the share of the documents that you stated."));
+    }
+    let predictions = ensemble.decide(logits, sample);
+    Ok(Attempt::Fitted(Box::new(Fitted { predictions, ensemble, steps, warnings: vec![] })))
+}
 
-    // The words come first if there are any: the class shares and the topics read their evidence.
-    let mut witnesses = Witnesses { blend: Blend::new(classes.len()), trusts: Vec::new() };
-    if let Some(words) = &words {
-        let (view, support) = phase(progress, "denoising", 0.45, || words.view(&lesson, progress))?;
-        let source = format!("{} terms of {} distinct documents", words.term_count(), lesson.len());
-        steps.push(witnesses.hear(view, support, &lesson, "denoise", &source));
+/// A document without a vector gets what the words alone give it.
+fn solve(sample: &Sample, options: &Options, progress: &dyn Progress) -> Result<Result<Solution, &'static str>, Error> {
+    let (vectors, find) = (sample.corpus.vectors(), |with_vectors| Solution::find(sample, with_vectors, options, progress));
+    let missing = Vec::from_iter((0..sample.len()).filter(|&row| vectors.is_none_or(|all| is_missing(all.row(row)))));
+    if missing.is_empty() || missing.len() == sample.len() {
+        return find(missing.is_empty());
     }
-    let Witnesses { mut blend, trusts } = witnesses;
-    if trusts.is_empty() && teachers.corpus.vectors().is_none() {
-        return Ok(Attempt::Declined("too few documents share a word".to_owned()));
-    }
-
-    let of_words = words.as_ref().map(|words| (words, &blend.views[0].0.evidence, trusts[0]));
-    let shared_by_black_box = of_words.filter(|(_, _, trust)| trust.shares_doubts(&lesson));
-    let (bias, step) = shares::keep(&blend.scores(lesson.logits.view()), shared_by_black_box.map(|of| of.1), &lesson);
-    blend.bias = bias;
-    steps.push(step);
-
-    let mut error = confidence::expected_error(&trusts, &lesson);
-    if let Some((words, evidence, trust)) = of_words.filter(|(_, _, trust)| trust.slope > 0.0) {
-        let scale = spread(blend.scores(probe(&lesson.logits)).view());
-        let find = || topics::find(&words.content, evidence, trust, scale, &lesson, progress);
-        let topics = phase(progress, "finding topics", 0.65, find)?;
-        error += topics.proof * (topics.doubt - error).min(0.0);
-        blend.views.push((topics.view, topics.weight));
-        steps.push(topics.step);
-    }
-    drop(words);
-    let error = (!trusts.is_empty()).then_some(error);
-    error.inspect(|&error| confidence::expect(&mut blend, error, &lesson));
-    if let Some(vectors) = teachers.corpus.vectors() {
-        let join = || vectors::join(vectors, &mut blend, error, &lesson, progress);
-        steps.push(phase(progress, "comparing vectors", 0.7, join)?);
-    }
-    steps.extend(confirmed::refit(&mut blend, &lesson));
-    if let (Some(_), Some((_, weight @ 0.0))) = (&options.class_priors, blend.views.first_mut()) {
-        *weight = TIE_BREAKING_WEIGHT;
-    }
-    if blend.views.iter().all(|&(_, weight)| weight == 0.0) {
-        return Ok(Attempt::Declined("the other documents say nothing of a document's class".to_owned()));
-    }
-    drop(lesson);
-
-    phase(progress, "labelling", 0.85, || {
-        let (mut auto, mut scored) = Auto::new(pool, blend, logits, &teachers.of_each_row(sample), sample, progress)?;
-        if let Some(priors) = &options.class_priors {
-            let priors: Vec<f32> = classes.iter().map(|class| priors[class] as f32).collect();
-            auto.impose(&priors, &mut scored, sample);
-            steps.retain(|step| step.name != shares::STEP);
-            steps.push(Step::taken("class_priors", "Gave each class the share of the documents that you stated."));
+    Ok(match (find(true)?, find(false)?) {
+        (Ok(mut solution), Ok(by_words)) => {
+            solution.take_rows(&missing, &by_words);
+            Ok(solution)
         }
-        let Auto(ensemble) = auto;
-        let predictions = ensemble.decide(scored, sample);
-        Ok(Attempt::Fitted(Fitted { predictions, ensemble, steps, warnings: vec![] }))
+        (by_vectors, by_words) => by_vectors.or(by_words),
     })
-}
-
-/// The views heard so far, and how far each is trusted.
-struct Witnesses {
-    blend: Blend,
-    trusts: Vec<Trust>,
-}
-
-impl Witnesses {
-    /// Adds a view to the blend. The step that comes back is called `name`, and says that the view read `source`.
-    fn hear(&mut self, view: View, support: Support, lesson: &Lesson, name: &str, source: &str) -> Step {
-        let view = view.standardised();
-        let trust = Trust::assess(&view.evidence, support, lesson);
-        tracing::debug!(name, trust.slope, trust.weight, trust.overlap, trust.coherence, support.quirkiness, "view");
-        self.blend.views.push((view, trust.weight * trust.slope));
-        self.trusts.push(trust);
-        if trust.weight * trust.slope == 0.0 {
-            return Step::declined(name, format!("The {source} do not predict the black box's labels."));
-        }
-        let kind = if trust.overlap > 0.5 { "read the same things" } else { "know more than they show" };
-        let reason = format!(
-            "Judged each document by the others, from {source}. They agree with the black box on {:.0}% of the \
-             documents, and it seems to {kind}, so their evidence counts {:.1} times as much as its own.",
-            100.0 * (1.0 - trust.disagreement),
-            trust.weight,
-        );
-        Step::taken(name, reason)
-    }
 }

@@ -2,11 +2,20 @@
 
 use std::slice::{ChunksExact, ChunksExactMut};
 
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
 use crate::adapt::sample::class_counts;
 use crate::adapt::softmax::best_class;
 use crate::adapt::vector_math::fold_lanes;
+
+/// The leading rows, on which batch-wide statistics are measured. Rows are in the order of a hash, so these are a fair
+/// sample.
+pub(super) fn probe(matrix: &Array2<f32>) -> ArrayView2<'_, f32> {
+    const SCORES: usize = 40_000;
+    const ROWS_OF_A_CLASS: usize = 10;
+    let (len, classes) = matrix.dim();
+    matrix.slice(s![..len.min((SCORES / classes).max(ROWS_OF_A_CLASS * classes)), ..])
+}
 
 pub(super) fn rows(matrix: ArrayView2<'_, f32>) -> ChunksExact<'_, f32> {
     matrix.to_slice().expect("standard layout").chunks_exact(matrix.ncols())
@@ -71,11 +80,13 @@ pub(super) fn inverse(spread: f32) -> f32 {
     if spread > 1e-7 { spread.recip() } else { 0.0 }
 }
 
-/// Scores with column means of 0 and a spread of 1, made from rows that all have the same sum.
+/// Scores whose rows and columns have means of 0, with a spread of 1.
 pub(super) struct Standardised(Array2<f32>);
 
 impl Standardised {
-    pub(super) fn new(mut matrix: Array2<f32>) -> Self {
+    pub(super) fn new(scores: ArrayView2<f32>) -> Self {
+        let mut matrix = scores.to_owned();
+        rows_mut(&mut matrix).for_each(centre);
         let means = column_means(matrix.view());
         add_to_rows(&mut matrix, &-means);
         matrix *= inverse(spread(matrix.view()));
@@ -83,8 +94,8 @@ impl Standardised {
     }
 
     /// What remains once each row has lost the mean of the rows with its label.
-    pub(super) fn within_labels(mut matrix: Array2<f32>, labels: &[u32]) -> Self {
-        let classes = matrix.ncols();
+    pub(super) fn within_labels(scores: ArrayView2<f32>, labels: &[u32]) -> Self {
+        let (mut matrix, classes) = (scores.to_owned(), scores.ncols());
         let (mut sums, counts) = (vec![0.0; classes * classes], class_counts(&labels[..matrix.nrows()], classes));
         for (row, &label) in rows(matrix.view()).zip(labels) {
             add_scaled(&mut sums[label as usize * classes..], 1.0, row);
@@ -92,20 +103,14 @@ impl Standardised {
         for (row, &label) in rows_mut(&mut matrix).zip(labels) {
             add_scaled(row, -1.0 / counts[label as usize] as f32, &sums[label as usize * classes..]);
         }
-        Self::new(matrix)
+        Self::new(matrix.view())
+    }
+
+    pub(super) fn of_labels(labels: &[u32], classes: usize) -> Self {
+        Self::new(one_hot(labels, classes).view())
     }
 
     pub(super) fn correlation(&self, other: &Self) -> f32 {
         mean_product(self.0.view(), other.0.view())
-    }
-}
-
-/// A soft threshold: 0 at the first number, 1 at the second, and straight between them.
-#[derive(Clone, Copy)]
-pub(super) struct Ramp(pub(super) f32, pub(super) f32);
-
-impl Ramp {
-    pub(super) fn at(self, value: f32) -> f32 {
-        ((value - self.0) / (self.1 - self.0)).clamp(0.0, 1.0)
     }
 }

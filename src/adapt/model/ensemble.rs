@@ -18,6 +18,8 @@ use crate::progress::{Canceled, Progress};
 
 /// Documents whose rows of terms are in memory together.
 const PIECE_ROWS: usize = 16_384;
+/// Log-odds that no evidence makes up for.
+pub(in crate::adapt) const RULED_OUT: f32 = -1e4;
 
 #[derive(Debug, Clone)]
 pub(in crate::adapt) struct Ensemble {
@@ -28,6 +30,8 @@ pub(in crate::adapt) struct Ensemble {
     pub(in crate::adapt) scale: f32,
     /// A document of which no scorer is informed keeps the black box's answer.
     pub(in crate::adapt) abstains: bool,
+    /// Classes of which nothing was learned, in rising order. Their documents stay, and they get no others.
+    pub(in crate::adapt) unlearned: Vec<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,7 +56,7 @@ impl Member {
 impl Ensemble {
     /// Without members, it leaves every answer of the black box as it is.
     pub(in crate::adapt) fn new(members: Vec<Member>, classes: usize) -> Self {
-        Self { members, bias: Array1::zeros(classes), scale: 1.0, abstains: true }
+        Self { members, bias: Array1::zeros(classes), scale: 1.0, abstains: true, unlearned: Vec::new() }
     }
 
     pub(in crate::adapt) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Predictions, Canceled> {
@@ -82,10 +86,13 @@ impl Ensemble {
     /// `logits` has every row of the sample. A job may bring its own, in which each document is left out of the fit.
     pub(in crate::adapt) fn decide(&self, logits: Logits, sample: &Sample) -> Predictions {
         let Logits { mut values, informed } = logits;
+        self.unlearned.iter().for_each(|&class| values.column_mut(class as usize).fill(RULED_OUT / self.scale));
         softmax_rows(&mut values, self.scale);
         let mut predictions = Predictions::most_probable(values, sample);
         if self.abstains && !sample.black_boxes.is_empty() {
-            predictions.restore((0..sample.len()).filter(|&row| !informed[row]), sample);
+            let unlearned = |row: usize| self.unlearned.binary_search(&sample.original_labels[row]).is_ok();
+            let stays = |&row: &usize| !informed[row] || (sample.answered[row] && unlearned(row));
+            predictions.restore((0..sample.len()).filter(stays), sample);
         }
         predictions
     }
@@ -99,6 +106,7 @@ impl Stored for Ensemble {
             .with_array("bias", &self.bias)
             .with("scale", self.scale)
             .with("abstains", self.abstains)
+            .with("unlearned", &self.unlearned)
     }
 
     fn from_record(record: &Record) -> Result<Self, Unreadable> {
@@ -108,6 +116,7 @@ impl Stored for Ensemble {
             bias: record.array("bias")?,
             scale: record.value("scale")?,
             abstains: record.value("abstains")?,
+            unlearned: record.value::<Option<_>>("unlearned")?.unwrap_or_default(),
         })
     }
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::record::{Record, Stored, Unreadable};
 use super::scorer::Scorer;
-use super::{layers, log_probabilities, mixture, neighbours, original_label, probability_map, terms, vector_map};
+use super::{label_lead, layers, log_probabilities, mixture, neighbours, original_label, probability_map, terms, vector_map};
 use crate::adapt::word_weights::WordWeights;
 
 pub(super) fn read(record: &Record) -> Result<Arc<dyn Scorer>, Unreadable> {
     Ok(match record.value::<String>("kind")?.as_str() {
+        label_lead::KIND => Arc::new(label_lead::LabelLead::from_record(record)?),
         layers::KIND => Arc::new(layers::Layers::from_record(record)?),
         log_probabilities::KIND => Arc::new(log_probabilities::LogProbabilities::from_record(record)?),
         mixture::KIND => Arc::new(mixture::Mixture::from_record(record)?),

@@ -13,14 +13,14 @@ use crate::progress::{Canceled, Progress};
 pub(super) const KIND: &str = "mixture";
 
 #[derive(Debug, Clone)]
-pub(in crate::adapt) struct Mixture {
+pub(super) struct Mixture {
     /// Its weights are the mean of each class's components, and are only shown.
-    pub(in crate::adapt) words: WordWeights,
+    words: WordWeights,
     /// Terms by components.
-    pub(in crate::adapt) components: Array2<f32>,
-    pub(in crate::adapt) log_shares: Array1<f32>,
+    components: Array2<f32>,
+    log_shares: Array1<f32>,
     /// The class of each component, in rising order.
-    pub(in crate::adapt) owners: Vec<u32>,
+    owners: Vec<u32>,
 }
 
 impl Scorer for Mixture {
@@ -43,7 +43,7 @@ impl Scorer for Mixture {
 }
 
 /// Each class's log-odds from its components', with a mean of 0.
-pub(in crate::adapt) fn sum_components(components: &[f32], owners: &[u32], classes: &mut [f32]) {
+fn sum_components(components: &[f32], owners: &[u32], classes: &mut [f32]) {
     let mut rest = components;
     for (score, run) in classes.iter_mut().zip(owners.chunk_by(u32::eq)) {
         let own = rest.split_off(..run.len()).expect("a score for each component");

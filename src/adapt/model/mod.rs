@@ -7,6 +7,7 @@ mod corrections;
 mod ensemble;
 mod expected;
 mod kinds;
+mod label_lead;
 mod layers;
 mod log_probabilities;
 mod mixture;
@@ -21,11 +22,11 @@ mod vector_map;
 
 use std::sync::Arc;
 
-pub(super) use self::ensemble::{Ensemble, Logits, Member};
+pub(super) use self::ensemble::{Ensemble, Logits, Member, RULED_OUT};
 pub use self::expected::Expected;
+pub(super) use self::label_lead::LabelLead;
 pub(super) use self::layers::{Layers, inputs_of_layers, rows_at_a_time};
 pub(super) use self::log_probabilities::LogProbabilities;
-pub(super) use self::mixture::{Mixture, sum_components};
 pub(super) use self::neighbours::Neighbours;
 pub(super) use self::original_label::OriginalLabel;
 pub(super) use self::probability_map::ProbabilityMap;
