@@ -71,7 +71,11 @@ impl Opinion {
                 lead.quantiles.clear();
             }
             let logs = LogProbabilities { black_box: place, doubt: DOUBT_OF_SCORES, raises_original: said.len() == 1 };
-            members.push(if kind == Kind::Probabilities { Member::new(1.0, logs) } else { Member::new(LABEL_LEAD, lead) });
+            members.push(if kind == Kind::Probabilities {
+                Member::new(1.0, logs)
+            } else {
+                Member::new(LABEL_LEAD, lead)
+            });
             kinds.push(kind);
         }
 
@@ -87,7 +91,10 @@ impl Opinion {
             }
             let shown = |(black_box, say): (&BlackBox, &f32)| format!("{:?} {:.0}%", black_box.name, 100.0 * say);
             let shown = Vec::from_iter(said.iter().zip(&says).map(shown)).join(", ");
-            steps.push(Step::taken("sources", format!("Weighed each classifier by how well the documents bear it out: {shown}.")));
+            steps.push(Step::taken(
+                "sources",
+                format!("Weighed each classifier by how well the documents bear it out: {shown}."),
+            ));
         }
         members.push(Member::new(NUDGE, OriginalLabel));
         let bare = says.iter().zip(kinds).filter(|&(_, kind)| kind != Kind::Probabilities).map(|(say, _)| say).sum();
@@ -150,13 +157,17 @@ fn judge_confidence(
 fn confidence_step(kind: Kind, name: &str) -> Step {
     let whose = if name.is_empty() { "The confidence".to_owned() } else { format!("The confidence of {name:?}") };
     match kind {
-        Kind::Probabilities => Step::taken("confidence", format!("{whose} behaves like a probability, and was taken for one.")),
-        Kind::RankedLabels => {
-            Step::taken("confidence", format!("{whose} is not a probability, so only its order within a class was used."))
+        Kind::Probabilities => {
+            Step::taken("confidence", format!("{whose} behaves like a probability, and was taken for one."))
         }
-        Kind::Labels => {
-            Step::declined("confidence", format!("{whose} was not used: the documents do not bear its surer labels out better."))
-        }
+        Kind::RankedLabels => Step::taken(
+            "confidence",
+            format!("{whose} is not a probability, so only its order within a class was used."),
+        ),
+        Kind::Labels => Step::declined(
+            "confidence",
+            format!("{whose} was not used: the documents do not bear its surer labels out better."),
+        ),
     }
 }
 

@@ -18,7 +18,11 @@ pub(super) struct Blend<'a> {
 
 impl<'a> Blend<'a> {
     /// Fits each source, with no weight yet.
-    pub(super) fn fit(sources: &[&'a dyn Source], targets: &Array2<f32>, progress: &dyn Progress) -> Result<Self, Error> {
+    pub(super) fn fit(
+        sources: &[&'a dyn Source],
+        targets: &Array2<f32>,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
         let parts = sources.iter().map(|&source| Ok((source, source.fit(targets, progress)?)));
         let (weights, bias) = (vec![0.0; sources.len()], Array1::zeros(targets.ncols()));
         Ok(Self { parts: parts.collect::<Result<_, Error>>()?, weights, bias })

@@ -11,10 +11,7 @@ const NEWTON_STEPS: usize = 6;
 const LONGEST_STEP: f32 = 0.5;
 
 /// The slopes, never negative, and the class biases at which `softmax(Σ slope · part + bias)` best predicts `targets`.
-pub(super) fn calibrate(
-    parts: &[ArrayView2<f32>],
-    targets: ArrayView2<f32>,
-) -> (Vec<f32>, Array1<f32>) {
+pub(super) fn calibrate(parts: &[ArrayView2<f32>], targets: ArrayView2<f32>) -> (Vec<f32>, Array1<f32>) {
     let log_shares = |probabilities: ArrayView2<f32>| column_means(probabilities).mapv(|share| (share + 1e-9).ln());
     let (wanted, count, classes) = (log_shares(targets), targets.nrows() as f32, targets.ncols() as f32);
     let observed = Vec::from_iter(parts.iter().map(|part| classes * mean_product(part.view(), targets)));
@@ -28,7 +25,10 @@ pub(super) fn calibrate(
     for _ in 0..NEWTON_STEPS {
         let predicted = predict(&slopes, &bias);
         let mean = |(p, e): (&[f32], &[f32])| ndarray::aview1(p).dot(&ndarray::aview1(e));
-        let means = Vec::from_iter(parts.iter().map(|part: &ArrayView2<f32>| Array1::from_iter(rows(predicted.view()).zip(rows(part.view())).map(mean))));
+        let means =
+            Vec::from_iter(parts.iter().map(|part: &ArrayView2<f32>| {
+                Array1::from_iter(rows(predicted.view()).zip(rows(part.view())).map(mean))
+            }));
         let gradient = |part: usize| observed[part] - means[part].sum() / count;
         // A slope that is held at 0 takes no part in the step.
         let free: Vec<usize> = (0..parts.len()).filter(|&part| slopes[part] > 0.0 || gradient(part) > 0.0).collect();
@@ -52,11 +52,7 @@ pub(super) fn calibrate(
 }
 
 /// `Σ slope · part + bias`
-pub(super) fn affine(
-    parts: &[ArrayView2<f32>],
-    slopes: &[f32],
-    bias: &Array1<f32>,
-) -> Array2<f32> {
+pub(super) fn affine(parts: &[ArrayView2<f32>], slopes: &[f32], bias: &Array1<f32>) -> Array2<f32> {
     let mut scores = &parts[0] * slopes[0];
     parts.iter().zip(slopes).skip(1).for_each(|(part, &slope)| scores.scaled_add(slope, part));
     add_to_rows(&mut scores, bias);

@@ -22,7 +22,11 @@ pub(super) struct FirstRound<'a> {
 
 impl<'a> FirstRound<'a> {
     /// `None` if the evidence predicts the labels no better than by chance.
-    pub(super) fn fit(sources: &[&'a dyn Source], opinion: &Opinion, progress: &dyn Progress) -> Result<Option<Self>, Error> {
+    pub(super) fn fit(
+        sources: &[&'a dyn Source],
+        opinion: &Opinion,
+        progress: &dyn Progress,
+    ) -> Result<Option<Self>, Error> {
         let (labels, classes) = (best_classes(opinion.logits.view()), opinion.logits.ncols());
         let (mut targets, certainty) = (opinion.logits.clone(), opinion.bare.max(TOWARD_LABELS));
         softmax_rows(&mut targets, 1.0);

@@ -59,7 +59,8 @@ pub(super) fn fit(
 
 /// A document without a vector gets what the words alone give it.
 fn solve(sample: &Sample, options: &Options, progress: &dyn Progress) -> Result<Result<Solution, &'static str>, Error> {
-    let (vectors, find) = (sample.corpus.vectors(), |with_vectors| Solution::find(sample, with_vectors, options, progress));
+    let (vectors, find) =
+        (sample.corpus.vectors(), |with_vectors| Solution::find(sample, with_vectors, options, progress));
     let missing = Vec::from_iter((0..sample.len()).filter(|&row| vectors.is_none_or(|all| is_missing(all.row(row)))));
     if missing.is_empty() || missing.len() == sample.len() {
         return find(missing.is_empty());

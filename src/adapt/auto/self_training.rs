@@ -32,7 +32,8 @@ impl<'a> Clusters<'a> {
         if sources.len() > 1 {
             sources.retain(|source| source.reads() != Reading::Wording);
         }
-        let borders = if first.blend.part(Reading::Vector).is_some() { BORDERS_AMONG_VECTORS } else { BORDERS_AMONG_WORDS };
+        let borders =
+            if first.blend.part(Reading::Vector).is_some() { BORDERS_AMONG_VECTORS } else { BORDERS_AMONG_WORDS };
         let round = |scores: Array2<f32>| {
             let mut targets = scores + logits;
             softmax_rows(&mut targets, 1.0);

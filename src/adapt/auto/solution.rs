@@ -27,13 +27,16 @@ impl Solution {
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Result<Self, &'static str>, Error> {
-        let training = phase(progress, "weighing terms", 0.2, || Training::choose(sample, with_vectors, options, progress))?;
+        let training =
+            phase(progress, "weighing terms", 0.2, || Training::choose(sample, with_vectors, options, progress))?;
         if training.classes.len() < 2 || training.rows.len() < 2 {
             return Ok(Err("fewer than two classes have documents enough to learn from"));
         }
         let labels = Vec::from_iter(training.rows.iter().map(|&row| sample.original_labels[row]));
         let class_size = usual_size(&class_counts(&labels, sample.black_boxes[0].probabilities.ncols()));
-        let sources = phase(progress, "comparing documents", 0.3, || evidence::sources(&training, class_size, options, progress))?;
+        let sources = phase(progress, "comparing documents", 0.3, || {
+            evidence::sources(&training, class_size, options, progress)
+        })?;
         let sources = Vec::from_iter(sources.iter().map(Box::as_ref));
         // Single words would flatter a black box that is made of them.
         let Some(&referee) = sources.iter().find(|source| source.reads() == Reading::Vector).or(sources.last()) else {

@@ -100,7 +100,10 @@ impl Statistics {
             ),
             skewness: skewness(evidence, &first.blend.bias),
             reliability: halves(&clusters.targets).map_or(0.0, |halves| (between(halves.each_ref()) - 0.8).max(0.0)),
-            separation: clusters.blend.part(Reading::Vector).map_or(0.0, |part| separation(probe(&part.scores), &members)),
+            separation: clusters
+                .blend
+                .part(Reading::Vector)
+                .map_or(0.0, |part| separation(probe(&part.scores), &members)),
             endorsement: Standardised::new(broad).correlation(&of_clusters) - fit(broad),
             approval: Standardised::new(evidence).correlation(&of_clusters) - fit(evidence),
             residual: within(broad, labelled.view(), &members),
@@ -141,6 +144,7 @@ fn separation(scores: ArrayView2<f32>, members: &[u32]) -> f32 {
         return 0.0;
     }
     let mean = |of: fn(&Array1<f32>) -> f32| clusters.iter().map(of).sum::<f32>() / clusters.len() as f32;
-    let distance = mean(|leads| leads.mean().unwrap_or(0.0)) / mean(|leads| leads.var(1.0)).sqrt().max(f32::MIN_POSITIVE);
+    let distance =
+        mean(|leads| leads.mean().unwrap_or(0.0)) / mean(|leads| leads.var(1.0)).sqrt().max(f32::MIN_POSITIVE);
     (distance - OF_ONE_CLOUD).clamp(0.0, OF_ONE_CLOUD)
 }

@@ -54,12 +54,15 @@ impl Training {
     ) -> Result<Self, Canceled> {
         let vectors = sample.corpus.vectors().filter(|_| with_vectors);
         let usable = |&row: &usize| sample.answered[row] && vectors.is_none_or(|all| !is_missing(all.row(row)));
-        let groups = Vec::from_iter(sample.groups_of_copies().filter_map(|copies| Some((copies.clone().find(usable)?, copies))));
+        let groups =
+            Vec::from_iter(sample.groups_of_copies().filter_map(|copies| Some((copies.clone().find(usable)?, copies))));
         let mut labels = Vec::from_iter(groups.iter().map(|(row, _)| sample.original_labels[*row]));
         // One loud black box can fix the original labels, while another still tells the classes apart.
         for black_box in sample.black_boxes.iter().filter(|_| sample.black_boxes.len() > 1) {
             let answered = groups.iter().map(|(row, _)| *row).filter(|&row| black_box.has_answer(row));
-            labels.extend(answered.map(|row| best_class(black_box.probabilities.row(row).to_slice().expect("standard layout"))));
+            labels.extend(
+                answered.map(|row| best_class(black_box.probabilities.row(row).to_slice().expect("standard layout"))),
+            );
         }
         let classes = Classes::new(&labels, sample.black_boxes[0].probabilities.ncols());
         let learned = groups.into_iter().filter(|(row, _)| classes.column_of(sample.original_labels[*row]).is_some());
@@ -75,8 +78,10 @@ impl Training {
         let (content, phrases) = (content?, phrases?);
 
         // Pictures under one caption are told apart by their vectors.
-        let agree = |a, b| points.as_ref().is_none_or(|all| all.rows.row(a).dot(&all.rows.row(b)) > NEAR_COPY_COSINE / 2.0);
-        let firsts = phrases.as_ref().map_or_else(|| (0..rows.len()).collect(), |terms| representatives(&terms.rows, agree));
+        let agree =
+            |a, b| points.as_ref().is_none_or(|all| all.rows.row(a).dot(&all.rows.row(b)) > NEAR_COPY_COSINE / 2.0);
+        let firsts =
+            phrases.as_ref().map_or_else(|| (0..rows.len()).collect(), |terms| representatives(&terms.rows, agree));
         let kept = Vec::from_iter((0..rows.len()).filter(|&place| firsts[place] == place));
         let mut of_each_row = vec![None; sample.len()];
         for ((&row, copies), first) in rows.iter().zip(copies).zip(&firsts) {
@@ -113,7 +118,8 @@ impl Terms {
         let texts = corpus.has_texts();
         let weighting = options.term_weighting(texts, if texts { Weighting::Idf } else { Weighting::SublinearTfIdf });
         let stop_words = if pairs { StopList::None } else { StopList::Automatic };
-        let mut rules = options.term_rules(texts, TermRules { pairs, min_df: 2, max_features: None, stop_words, only: None });
+        let mut rules =
+            options.term_rules(texts, TermRules { pairs, min_df: 2, max_features: None, stop_words, only: None });
         rules.pairs &= pairs;
         rules.max_features.get_or_insert(most_terms(classes.max(1)) as u32);
         let vocabulary = Vocabulary::fit(corpus, rules, progress)?;

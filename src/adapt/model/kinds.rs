@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::record::{Record, Stored, Unreadable};
 use super::scorer::Scorer;
-use super::{label_lead, layers, log_probabilities, mixture, neighbours, original_label, probability_map, terms, vector_map};
+use super::{
+    label_lead, layers, log_probabilities, mixture, neighbours, original_label, probability_map, terms, vector_map,
+};
 use crate::adapt::word_weights::WordWeights;
 
 pub(super) fn read(record: &Record) -> Result<Arc<dyn Scorer>, Unreadable> {

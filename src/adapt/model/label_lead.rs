@@ -34,7 +34,9 @@ impl LabelLead {
 impl Scorer for LabelLead {
     fn score(&self, piece: &Piece, _: &mut [bool], _: &dyn Progress) -> Result<Array2<f32>, Canceled> {
         let mut said = piece.sample.black_boxes[self.black_box].select(piece.rows);
-        for (mut scores, &confidence) in said.probabilities.rows_mut().into_iter().zip(said.confidences.iter().flatten()) {
+        for (mut scores, &confidence) in
+            said.probabilities.rows_mut().into_iter().zip(said.confidences.iter().flatten())
+        {
             let rank = self.rank(best_class(scores.as_slice().expect("standard layout")), confidence);
             scores *= 1.0 + self.by_rank * (2.0 * rank - 1.0);
         }

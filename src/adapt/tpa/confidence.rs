@@ -56,7 +56,8 @@ pub(super) fn expected_accuracy(sample: &Sample, rows: &[usize], labels: &[u32],
     let (classes, count) = (sample.black_boxes[0].probabilities.ncols(), rows.len() as f32);
     let agreement = labels.iter().zip(left_out).filter(|(a, b)| a == b).count() as f32 / count;
     let claim = |black_box: &BlackBox| {
-        black_box.probabilities.as_slice().expect("standard layout").chunks_exact(classes).map(highest).sum::<f32>() / count
+        black_box.probabilities.as_slice().expect("standard layout").chunks_exact(classes).map(highest).sum::<f32>()
+            / count
     };
     let claim = sample.scores(rows).iter().map(claim).filter(|&claim| claim < CERTAIN).reduce(f32::max);
     // Bare labels claim nothing, and are taken to be as skilled as the content. Two independent classifiers agree

@@ -41,7 +41,9 @@ impl Training {
         let mut black_boxes = sample.scores(&rows);
         black_boxes.iter_mut().for_each(|black_box| confirm(&mut black_box.probabilities, &rows, sample));
         let mean = (black_boxes.len() > 1).then(|| BlackBox::mean(&black_boxes).into_owned());
-        let mut parts = Vec::from_iter(points.into_iter().chain(black_boxes.into_iter().map(|one| one.probabilities.into_shared())));
+        let mut parts = Vec::from_iter(
+            points.into_iter().chain(black_boxes.into_iter().map(|one| one.probabilities.into_shared())),
+        );
         let targets = mean.map_or_else(|| parts[parts.len() - 1].clone(), Array2::into_shared);
         let dense = if parts.len() == 1 { parts.remove(0) } else { side_by_side(&parts).into_shared() };
         Ok(Self { rows, vocabulary, weighting, terms, space, dense, targets })

@@ -54,7 +54,12 @@ pub(super) fn fit(sample: &Sample, options: &Options, progress: &dyn Progress) -
     ensemble.scale = scale_for_accuracy(of_tested.view(), accuracy);
     let predictions = ensemble.decide(logits, sample);
     let warnings = warn_of_collapse(&sample.original_labels, &predictions).into_iter().collect();
-    Ok(Attempt::Fitted(Box::new(Fitted { predictions, ensemble, steps: vec![Step::taken("denoise", reason)], warnings })))
+    Ok(Attempt::Fitted(Box::new(Fitted {
+        predictions,
+        ensemble,
+        steps: vec![Step::taken("denoise", reason)],
+        warnings,
+    })))
 }
 
 /// The map as an ensemble, and its logits for the whole sample.
@@ -69,7 +74,8 @@ fn apply(
     let (of_terms, of_dense) = map.weights.view().split_at(Axis(0), training.vocabulary.len());
     let abstains = sample.corpus.has_texts() || training.space.is_some();
     let members = dense_members(training.space.take(), of_dense);
-    let mut ensemble = Ensemble { bias: map.bias, abstains, ..Ensemble::new(members, sample.black_boxes[0].probabilities.ncols()) };
+    let mut ensemble =
+        Ensemble { bias: map.bias, abstains, ..Ensemble::new(members, sample.black_boxes[0].probabilities.ncols()) };
     let mut logits = ensemble.logits(sample, &Vec::from_iter(0..sample.len()), progress)?;
 
     // `to_owned` fails on a part without rows, which vectors without text give.

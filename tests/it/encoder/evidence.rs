@@ -87,15 +87,26 @@ fn useless_or_weak_vectors_do_no_harm() {
 }
 
 #[test]
-fn sharp_clusters_that_mix_the_classes_do_not_overrule_good_labels() {
+fn labels_that_are_wrong_at_random_are_mended() {
     let mut documents = documents(800, 8, 8.0, 1.0);
     for (index, document) in documents.iter_mut().enumerate() {
-        // The label is right, and a fifth of each cluster is of another class.
-        let class = ["a", "b", "c", "d"][(index + usize::from(index % 5 == 0)) % CLASSES];
+        let class = ["a", "b", "c", "d"][(index + if index % 5 == 0 { 1 + index % 3 } else { 0 }) % CLASSES];
         *document = json!({"vector": document["vector"], "predicted": class});
     }
     let outcome = adapt::run(&read(&json!({"documents": documents}).to_string()), &Unwatched).unwrap();
-    assert!(outcome.summary.changed_share < 0.01, "{}", outcome.summary.changed_share);
+    assert!(accuracy(&outcome.results.labels) > 99.0, "{:?}", outcome.report.steps);
+}
+
+#[test]
+fn vectors_alone_tell_a_useless_black_box_from_a_good_one() {
+    let (alone, mut random) = (documents(800, 16, 2.5, 1.5), Pcg32::seed_from_u64(2));
+    let beside = |document: &Value| {
+        let mut loud = [0.0; CLASSES];
+        loud[random.random_range(0..CLASSES)] = 9.0;
+        json!({"vector": document["vector"], "sources": {"good": document["scores"], "loud": loud}})
+    };
+    let both = run(&alone.iter().map(beside).collect::<Vec<_>>(), "auto").results;
+    assert!(accuracy(&both.labels) > accuracy(&run(&alone, "auto").results.labels) - 1.0);
 }
 
 #[test]

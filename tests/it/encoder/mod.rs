@@ -39,6 +39,6 @@ fn batch(encoder: Option<&str>) -> Batch {
     read(&request(encoder))
 }
 
-fn read(body: &str) -> Batch {
+pub fn read(body: &str) -> Batch {
     batch::read(body.as_bytes(), Format::Json, Compression::None, Request::default(), &Limits::default()).unwrap().batch
 }

@@ -120,7 +120,7 @@ fn clusters_that_are_not_the_classes_are_not_followed() {
     let mixed = rewritten(&cut_to(4, &documents(COUNT, 4)), |index, text| format!("{text} {}x", subject(index)));
     let outcome = auto(&mixed);
     assert!(gain(&outcome, COUNT) > 0.0);
-    assert!(!step(&outcome, "topics").reason.contains("labels follow them"));
+    assert!(!step(&outcome, "clusters").reason.contains("labels follow them"));
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn sharp_clusters_that_are_the_classes_overrule_bare_labels() {
         (0..3).map(|part| more[index + part * COUNT]["text"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     let outcome = auto(&as_labels(&rewritten(&documents(COUNT, 4), longer), false));
-    assert!(step(&outcome, "topics").reason.contains("labels follow them"), "{:?}", outcome.report.steps);
+    assert!(step(&outcome, "clusters").reason.contains("labels follow them"), "{:?}", outcome.report.steps);
     assert!(accuracy(&outcome.results.labels, COUNT) > 99.0);
 }
 
@@ -140,6 +140,61 @@ fn scores_that_the_words_cannot_predict_come_back_unchanged_with_a_warning() {
     let outcome = auto(&rescored(&documents(COUNT, 6), |_| (0..3).map(|_| chance.random()).collect()));
     assert_eq!(outcome.summary.changed, 0);
     assert!(outcome.warnings[0].contains("say nothing"), "{:?}", outcome.warnings);
+}
+
+#[test]
+fn a_job_that_changes_nothing_says_what_would_help() {
+    let right = |document: &Value| (0..3).map(|class| if class == truth(document) { 500.0 } else { 1.0 }).collect();
+    let outcome = auto(&rescored(&cut_to(6, &documents(120, 6)), right));
+    assert_eq!(outcome.summary.changed, 0);
+    assert!(outcome.warnings[0].contains("contradict none") && outcome.warnings[0].contains("More documents"));
+}
+
+#[test]
+fn a_stray_or_empty_class_changes_nothing_for_the_rest() {
+    let labelled = as_labels(&documents(COUNT, 1), false);
+    let labels = |documents: &[Value], classes: &[&str]| {
+        let body = json!({"classes": classes, "documents": documents}).to_string();
+        relabel::adapt::run(&crate::encoder::read(&body), &relabel::progress::Unwatched).unwrap().results.labels
+    };
+    let mut with_stray = labelled.clone();
+    with_stray.push(json!({"id": "stray", "text": labelled[0]["text"].as_str().unwrap()[4..], "predicted": "odd"}));
+    let (plain, widened) = (labels(&labelled, &CLASSES), labels(&with_stray, &["a", "b", "c", "empty", "odd"]));
+    assert_eq!(widened[..COUNT], plain);
+    assert_eq!(widened[COUNT], 4);
+}
+
+#[test]
+fn near_copies_with_a_wrong_label_do_not_vouch_for_one_another() {
+    let plain = as_labels(&documents(COUNT, 1), false);
+    let template = [0, 3, 6].map(|row| plain[row]["text"].as_str().unwrap()).join(" ");
+    let copy = |number| json!({"id": 3 * (COUNT + number), "text": format!("{template} n{number}"), "predicted": "b"});
+    let with_copies =
+        |count| auto(&plain.iter().cloned().chain((0..count).map(copy)).collect::<Vec<_>>()).results.labels;
+    let (once, often) = (with_copies(1), with_copies(600));
+    assert!(accuracy(&often, COUNT) > accuracy(&once, COUNT) - 0.5);
+    assert!(often[COUNT..].iter().all(|&label| label == once[COUNT]));
+}
+
+#[test]
+fn a_confidence_is_a_probability_only_where_it_behaves_like_one() {
+    let (stated, mut chance) = (as_labels(&cut_to(8, &documents(COUNT, 1)), true), Pcg64::seed_from_u64(4));
+    let bare = gain(&auto(&as_labels(&cut_to(8, &documents(COUNT, 1)), false)), COUNT);
+    let mut with = |change: &dyn Fn(f64, f64) -> f64| {
+        let mut documents = stated.clone();
+        for document in &mut documents {
+            document["confidence"] = change(document["confidence"].as_f64().unwrap(), chance.random()).into();
+        }
+        auto(&documents)
+    };
+    for (outcome, words, least) in [
+        (with(&|probability, _| probability), "like a probability", bare + 1.0),
+        (with(&|probability, _| (probability - 0.33).powi(2)), "only its order", bare + 1.0),
+        (with(&|_, noise| 0.01 + 0.98 * noise), "not used", bare - 0.01),
+    ] {
+        assert!(step(&outcome, "confidence").reason.contains(words), "{:?}", outcome.report.steps);
+        assert!(gain(&outcome, COUNT) > least, "{words}: {} against {bare}", gain(&outcome, COUNT));
+    }
 }
 
 #[test]
