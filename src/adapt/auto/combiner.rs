@@ -6,16 +6,15 @@
 //!
 //! `evidence`, `shares` and `trust` are the [`Weights`] that follow from the batch's [`Statistics`].
 
+use super::accuracy;
 use super::black_boxes::Opinion;
 use super::blend::Blend;
-use super::constants::{ERRORS_LEFT_BY_CLUSTERS, WEIGHT_OF_CLUSTERS};
+use super::constants::WEIGHT_OF_CLUSTERS;
 use super::evidence::Source;
 use super::first_round::FirstRound;
 use super::rule::Weights;
-use super::scores::probe;
 use super::self_training::Clusters;
 use super::statistics::Statistics;
-use crate::adapt::temperature::mean_confidence;
 use crate::adapt::{Error, Step};
 use crate::progress::{Progress, phase};
 
@@ -42,11 +41,7 @@ pub(super) fn combine<'a>(
     let trust = weights.trust();
     tracing::debug!(?statistics, ?weights, trust, "combining");
 
-    // A bare label claims nothing, and is taken to be wrong as often as the evidence contradicts it.
-    let claimed = 1.0 - mean_confidence(probe(&opinion.logits), 1.0);
-    let errors = (first.disagreement * (opinion.bare * first.disagreement + (1.0 - opinion.bare) * claimed)).sqrt();
-    let accuracy = 1.0 - errors * (1.0 - trust.sqrt() * (1.0 - ERRORS_LEFT_BY_CLUSTERS));
-
+    let accuracy = accuracy::expected(opinion, &first, weights);
     let mut steps = steps_of_sources(&first, weights.evidence);
     steps.push(step_of_clusters(trust, weights.distinct < weights.faithful));
     first.blend.bias *= weights.shares;

@@ -7,6 +7,7 @@
 //! 5. The `combiner` weighs the three by the batch's `statistics` and the `rule`.
 //! 6. The `solution` is a model and its logits, on which any `class_priors` are imposed.
 
+mod accuracy;
 mod black_boxes;
 mod blend;
 mod calibration;

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::black_boxes::Opinion;
 use super::classes::usual_size;
+use super::constants::SIGNIFICANCE;
 use super::evidence::Reading;
 use super::first_round::FirstRound;
 use super::scores::{Standardised, best_classes, disagreement, inverse, one_hot, probe, rows};
@@ -84,6 +85,9 @@ impl Statistics {
         let largest = |labels: &[u32]| class_counts(labels, classes).into_iter().max().unwrap_or(0) as f32 / len as f32;
         let disputes = disagreement(&members, &labels) + SLACK;
         let clear_disputes = disputes_in_surer_half(probe(&settled), &members, &labels) + SLACK / 2.0;
+        // Texts that are plainly beside the point, such as captions beside pictures' vectors, tell nothing of the black box.
+        let says_something = |own: &f32| own + SIGNIFICANCE / ((len * (classes - 1)) as f32).sqrt() > fit(broad) / 4.0;
+        let literal_fit = wording.map(|wording| fit(probe(&wording.scores)));
         let labelled = one_hot(&labels, classes);
         Self {
             class_size: usual_size(&class_counts(&best_classes(opinion.logits.view()), classes)).clamp(1.0, 500.0).ln(),
@@ -93,7 +97,7 @@ impl Statistics {
             vectors: f32::from(vector.is_some()),
             agreement: fit(evidence),
             shared_doubts: within(evidence, logits, &labels),
-            literalness: wording.map_or(0.0, |wording| fit(probe(&wording.scores)) - fit(broad)),
+            literalness: literal_fit.filter(says_something).map_or(0.0, |literal_fit| literal_fit - fit(broad)),
             coherence: f32::max(
                 halves(&first.targets).map_or(0.0, |halves| beyond_labels(halves.each_ref())),
                 topic.zip(vector).map_or(0.0, |(topic, vector)| beyond_labels([&topic.scores, &vector.scores])),
@@ -115,7 +119,8 @@ impl Statistics {
     }
 }
 
-fn disputes_in_surer_half(scores: ArrayView2<f32>, members: &[u32], labels: &[u32]) -> f32 {
+/// The share of the `labels` that differ from their row's best class, its `member`, among the surer half of each class.
+pub(super) fn disputes_in_surer_half(scores: ArrayView2<f32>, members: &[u32], labels: &[u32]) -> f32 {
     let mut clusters = vec![Vec::new(); scores.ncols()];
     for ((scores, &member), &label) in rows(scores).zip(members).zip(labels) {
         clusters[member as usize].push((lead_of(member, scores), member != label));

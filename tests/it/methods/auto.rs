@@ -178,8 +178,8 @@ fn near_copies_with_a_wrong_label_do_not_vouch_for_one_another() {
 
 #[test]
 fn a_confidence_is_a_probability_only_where_it_behaves_like_one() {
-    let (stated, mut chance) = (as_labels(&cut_to(8, &documents(COUNT, 1)), true), Pcg64::seed_from_u64(4));
-    let bare = gain(&auto(&as_labels(&cut_to(8, &documents(COUNT, 1)), false)), COUNT);
+    let (stated, mut chance) = (as_labels(&cut_to(3, &documents(COUNT, 1)), true), Pcg64::seed_from_u64(4));
+    let bare = gain(&auto(&as_labels(&cut_to(3, &documents(COUNT, 1)), false)), COUNT);
     let mut with = |change: &dyn Fn(f64, f64) -> f64| {
         let mut documents = stated.clone();
         for document in &mut documents {
