@@ -1,7 +1,7 @@
 //! The accuracy that the final labels are expected to have, to which their mean confidence is set.
 
 use super::black_boxes::Opinion;
-use super::constants::ERRORS_LEFT_BY_CLUSTERS;
+use super::constants::{ERRORS_LEFT_BY_CLUSTERS, WEIGHT_OF_CLUSTERS};
 use super::first_round::FirstRound;
 use super::rule::Weights;
 use super::scores::{best_classes, probe};
@@ -13,7 +13,8 @@ use crate::adapt::temperature::mean_confidence;
 pub(super) fn expected(opinion: &Opinion, first: &FirstRound, weights: Weights) -> f32 {
     let (logits, scores) = (probe(&opinion.logits), first.blend.evidence() + &first.blend.bias);
     let clear = disputes_in_surer_half(scores.view(), &best_classes(scores.view()), &best_classes(logits));
-    let disputed = (first.disagreement - clear * (1.0 - weights.evidence.recip()).max(0.0)).max(0.0);
+    let say = weights.evidence + weights.trust() * WEIGHT_OF_CLUSTERS;
+    let disputed = (first.disagreement - clear * (1.0 - say.recip()).max(0.0)).max(0.0);
     let claimed = opinion.bare * disputed + (1.0 - opinion.bare) * (1.0 - mean_confidence(logits, 1.0));
     1.0 - (disputed * claimed).sqrt() * (1.0 - weights.trust().sqrt() * (1.0 - ERRORS_LEFT_BY_CLUSTERS))
 }
