@@ -19,6 +19,15 @@ paths:
         required: false
         schema:
           $ref: '#/components/schemas/Status'
+      - name: q
+        in: query
+        description: |-
+          Only the jobs with this phrase in their id, their parent's, their adapter's name or a value of their `metadata`,
+          whatever its case. A page looks through 2,000 jobs, so it may be short although it has a `next`.
+        required: false
+        schema:
+          type: string
+          maxLength: 200
       - name: cursor
         in: query
         description: The `next` of the page before.
@@ -550,6 +559,34 @@ paths:
       security:
       - key: []
       - {}
+  /v1/tenant:
+    get:
+      tags:
+      - Jobs
+      summary: Name the caller's tenant
+      operationId: get_tenant
+      responses:
+        '200':
+          description: The tenant whose jobs and adapters the caller sees.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Caller'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
   /v1/jobs/{id}/rerun:
     post:
       tags:
@@ -728,7 +765,7 @@ paths:
           minimum: 0
       - name: explain
         in: query
-        description: 'JSON: add each row''s `text`, `rival` and `words`, as the route for one result gives them.'
+        description: 'JSON: add each row''s text and explanation, as the route for one result gives them.'
         required: false
         schema:
           type: boolean
@@ -906,6 +943,178 @@ paths:
       security:
       - key: []
       - {}
+  /v1/jobs/{id}/results/{document}/nearest:
+    get:
+      tags:
+      - Results
+      summary: Find the documents nearest in meaning
+      description: By the encoder's vectors, or those that came with the documents. A document without a vector has none.
+      operationId: list_nearest
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: path
+        description: The document's id, percent-encoded.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most to give.
+        required: false
+        schema:
+          type: integer
+          default: 5
+          maximum: 50
+          minimum: 1
+      responses:
+        '200':
+          description: The job's other documents, the nearest first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Nearest'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          description: There is no such job, or no such document in it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/search:
+    get:
+      tags:
+      - Results
+      summary: Search the documents
+      description: |-
+        The documents that meet every condition, explained and counted. A cursor keeps the matches and their order as they
+        were on the first page, so answering them skips none; the rows themselves are always the newest.
+      operationId: search_documents
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: q
+        in: query
+        description: Only the documents whose text or id has this phrase, whatever its case and spacing.
+        required: false
+        schema:
+          type: string
+          maxLength: 200
+      - name: label
+        in: query
+        description: Only those with this label.
+        required: false
+        schema:
+          type: string
+      - name: original_label
+        in: query
+        description: Only those that had this label.
+        required: false
+        schema:
+          type: string
+      - name: changed
+        in: query
+        description: Only those whose label changed, or only the others.
+        required: false
+        schema:
+          type: boolean
+      - name: confirmed
+        in: query
+        description: Only those whose label a person gave, or only the others.
+        required: false
+        schema:
+          type: boolean
+      - name: since
+        in: query
+        description: Only those that had another label in this revision.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: order
+        in: query
+        description: As they were sent, or the least confident first.
+        required: false
+        schema:
+          type: string
+          enum:
+          - sent
+          - confidence
+      - name: limit
+        in: query
+        description: The most documents on a page.
+        required: false
+        schema:
+          type: integer
+          default: 20
+          maximum: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `next` or `previous` of another page.
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of the documents.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Found'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
   /v1/jobs/{id}/report:
     get:
       tags:
@@ -935,6 +1144,59 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Report'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NoSuchJob'
+        '409':
+          description: The job has not succeeded.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          $ref: '#/components/responses/Busy'
+        '500':
+          $ref: '#/components/responses/Internal'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      security:
+      - key: []
+      - {}
+  /v1/jobs/{id}/moves:
+    get:
+      tags:
+      - Results
+      summary: Explain the moves between classes
+      description: The report's `transitions`, each with words that occur in the documents that made it.
+      operationId: list_moves
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most to give.
+        required: false
+        schema:
+          type: integer
+          default: 5
+          maximum: 50
+          minimum: 1
+      responses:
+        '200':
+          description: The moves, the most common first.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Moves'
         '400':
           $ref: '#/components/responses/Unreadable'
         '401':
@@ -2066,6 +2328,26 @@ components:
           - string
           - 'null'
           description: Why `threshold` is null.
+    Caller:
+      type: object
+      required:
+      - tenant
+      properties:
+        tenant:
+          type: string
+          description: The key's tenant, or `default` until a key is made.
+    ClassCount:
+      type: object
+      required:
+      - class
+      - count
+      properties:
+        class:
+          type: string
+        count:
+          type: integer
+          format: int64
+          minimum: 0
     ClassReport:
       type: object
       required:
@@ -2311,6 +2593,8 @@ components:
       - text
       - rival
       - words
+      - marks
+      - words_decided
       properties:
         text:
           type:
@@ -2325,6 +2609,14 @@ components:
           items:
             $ref: '#/components/schemas/WeightedWord'
           description: 'The words that weighed most: for the label if positive, for the rival if negative.'
+        marks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Mark'
+          description: The stretches of `text` that weighed most, in order. Where terms overlap, their weights are added up.
+        words_decided:
+          type: boolean
+          description: Whether the words weigh as much as the label's lead over the rival. If not, the label would stand without them.
       examples:
       - text: Snapped in a week.
         rival: positive
@@ -2384,6 +2676,47 @@ components:
       - tsv
       - xlsx
       - parquet
+    Found:
+      type: object
+      required:
+      - results
+      - total
+      - offset
+      - previous
+      - next
+      - classes
+      - has_vectors
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExplainedResult'
+        total:
+          type: integer
+          description: How many documents match.
+          minimum: 0
+        offset:
+          type: integer
+          description: How many of them come before this page.
+          minimum: 0
+        previous:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the page before; null on the first.
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page; null on the last.
+        classes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassCount'
+          description: The `total` that each class would give as `label`.
+        has_vectors:
+          type: boolean
+          description: Whether the documents have vectors, and so nearest documents.
     Interval:
       type: object
       description: A share, with a 95% interval.
@@ -2719,6 +3052,25 @@ components:
         format: double
       - type: boolean
       description: A name. A number or a boolean counts as its text.
+    Mark:
+      type: object
+      description: A stretch of the text, counted in Unicode code points.
+      required:
+      - start
+      - end
+      - weight
+      properties:
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          description: The first code point after it.
+          minimum: 0
+        weight:
+          type: number
+          format: float
+          description: For the label if positive, for the rival if negative.
     Method:
       type: string
       enum:
@@ -2726,6 +3078,48 @@ components:
       - tpa
       - mda
       - mda-tr
+    Move:
+      type: object
+      description: The documents that went from one class to another.
+      required:
+      - from
+      - to
+      - count
+      - words
+      properties:
+        from:
+          type: string
+        to:
+          type: string
+        count:
+          type: integer
+          format: int64
+          minimum: 0
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/WeightedWord'
+          description: |-
+            The words in those documents that pulled most toward `to`, each discounted by how common it is in the documents
+            that stayed. They come from up to 100 that no person confirmed.
+    Moves:
+      type: object
+      required:
+      - moves
+      properties:
+        moves:
+          type: array
+          items:
+            $ref: '#/components/schemas/Move'
+    Nearest:
+      type: object
+      required:
+      - results
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExplainedResult'
     NewAnswers:
       type: object
       required:

@@ -72,9 +72,9 @@ pub(super) fn strongest_words(views: &[WeightedTerms], classes: usize) -> Vec<[V
     up.zip(down).map(Into::into).collect()
 }
 
-/// The words of the corpus's first document that matter most: positive for `label`, negative for `rival`.
+/// The words of the corpus's first document, the weightiest first: positive for `label`, negative for `rival`.
 pub(super) fn deciding_words(views: &[WeightedTerms], corpus: &Corpus, label: u32, rival: u32) -> Vec<WeightedWord> {
-    strongest(views.iter().flat_map(|(weight, view)| {
+    by_weight(views.iter().flat_map(|(weight, view)| {
         let rows = view.vocabulary.rows(corpus, view.weighting, &Unwatched).expect("nobody can cancel this");
         // A class that only answers have is past the method's columns.
         let toward = |column: usize, class: u32| view.weights.get((column, class as usize)).unwrap_or(&0.0);
@@ -87,11 +87,14 @@ pub(super) fn deciding_words(views: &[WeightedTerms], corpus: &Corpus, label: u3
 
 /// Adds up the weights of each word, and keeps the largest in size.
 pub(super) fn strongest(weights: impl Iterator<Item = (String, f32)>) -> Vec<WeightedWord> {
+    by_weight(weights).into_iter().take(WORDS_SHOWN).collect()
+}
+
+fn by_weight(weights: impl Iterator<Item = (String, f32)>) -> Vec<WeightedWord> {
     let mut sums = BTreeMap::new();
     weights.for_each(|(word, weight)| *sums.entry(word).or_insert(0.0) += weight);
     let telling = sums.into_iter().filter(|&(_, weight)| weight != 0.0);
     let mut words: Vec<_> = telling.map(|(word, weight)| WeightedWord { word, weight }).collect();
     words.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
-    words.truncate(WORDS_SHOWN);
     words
 }

@@ -105,3 +105,12 @@ pub fn count(name: &str, given: Option<usize>, default: usize, most: usize) -> R
     let count = Some(given.unwrap_or(default)).filter(|count| (1..=most).contains(count));
     count.ok_or_else(|| Code::InvalidParameter.because(format!("`{name}` must be from 1 to {most}")))
 }
+
+/// The phrase `q` of a search, unless it is blank.
+pub fn phrase(given: Option<String>) -> Result<Option<String>, Problem> {
+    const LONGEST: usize = 200;
+    if given.as_ref().is_some_and(|phrase| phrase.chars().count() > LONGEST) {
+        return Err(Code::InvalidParameter.because(format!("`q` may have {LONGEST} characters at most")));
+    }
+    Ok(given.filter(|phrase| !phrase.trim().is_empty()))
+}

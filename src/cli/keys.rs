@@ -54,9 +54,16 @@ async fn act(keys: &Keys, settings: &Settings, action: Action) -> Result<(), Fai
     let mut output = io::stdout();
     match action {
         Action::Create { tenant } => {
+            let is_first = !keys.required().await?;
             let key = keys.create(&tenant).await?;
             writeln!(output, "{}", key.secret)?;
             say!("Made the key {} for {tenant}. Keep it now: it cannot be shown again.", key.id);
+            if is_first && tenant != DEFAULT_TENANT {
+                say!(
+                    "Every request needs a key from now on, and this one shows no earlier job. Those belong to the \
+                     tenant {DEFAULT_TENANT}: run `relabel keys create {DEFAULT_TENANT}` to see them."
+                );
+            }
         }
         Action::List => {
             let keys = keys.list().await?;

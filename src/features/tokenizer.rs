@@ -4,6 +4,8 @@
 //! apostrophes inside it kept. `!`, `?` and each symbol, such as an emoji, are words of their own. Scripts written
 //! without spaces give overlapping runs of characters, which need no dictionary of their language.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
@@ -69,7 +71,12 @@ impl Tokenizer {
     }
 
     pub(super) fn for_each_word(self, text: &str, emit: &mut dyn FnMut(&str)) {
-        let text = fold(text);
+        let folded = fold(text);
+        self.for_each_span(&folded, &mut |span| emit(&folded[span]));
+    }
+
+    /// The bytes of each word in a `text` that is folded already.
+    pub(super) fn for_each_span(self, text: &str, emit: &mut impl FnMut(Range<usize>)) {
         let mut characters = text.char_indices().map(|(at, character)| (at, kind(character))).peekable();
         let mut bounds = Vec::new();
         while let Some((start, first)) = characters.next() {
@@ -84,38 +91,40 @@ impl Tokenizer {
             let end = characters.peek().map_or(text.len(), |&(at, _)| at);
             bounds.push(end);
             match first {
-                Kind::Letter | Kind::Alone => emit(&text[start..end]),
-                Kind::Unspaced => self.for_each_run(&text, &bounds, emit),
+                Kind::Letter | Kind::Alone => emit(start..end),
+                Kind::Unspaced => self.for_each_run(text, &bounds, emit),
                 Kind::Apostrophe | Kind::Separator => {}
             }
         }
     }
 
     /// `bounds` are the edges of each character of a stretch of unspaced text.
-    fn for_each_run(self, text: &str, bounds: &[usize], emit: &mut dyn FnMut(&str)) {
+    fn for_each_run(self, text: &str, bounds: &[usize], emit: &mut impl FnMut(Range<usize>)) {
         let longer = usize::from(self.run_length);
         for length in [(longer - 1).min(bounds.len() - 1), longer] {
-            bounds.windows(length + 1).for_each(|run| emit(&text[run[0]..run[length]]));
+            bounds.windows(length + 1).for_each(|run| emit(run[0]..run[length]));
         }
         // A Han character has a meaning of its own, however few of them the batch uses.
         if longer > 2 && bounds.len() > 2 {
-            text[bounds[0]..bounds[bounds.len() - 1]].matches(is_han).for_each(emit);
+            let characters = bounds.windows(2).map(|edges| edges[0]..edges[1]);
+            characters.filter(|character| text[character.clone()].starts_with(is_han)).for_each(emit);
         }
     }
 }
 
 /// The one spelling of text that looks alike.
-fn fold(text: &str) -> String {
+pub(super) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let is_invisible = |character: char| {
-        let variation_selector = matches!(character, '\u{FE00}'..='\u{FE0F}');
-        // A zero-width space is how Thai and Khmer mark a break.
-        variation_selector || (character != '\u{200B}' && character.general_category() == GeneralCategory::Format)
-    };
     let visible = text.chars().filter(|&character| !is_invisible(character));
     visible.map(|character| if character == '’' { '\'' } else { character }).nfkc().collect::<String>().to_lowercase()
+}
+
+pub(super) fn is_invisible(character: char) -> bool {
+    let variation_selector = matches!(character, '\u{FE00}'..='\u{FE0F}');
+    // A zero-width space is how Thai and Khmer mark a break.
+    variation_selector || (character != '\u{200B}' && character.general_category() == GeneralCategory::Format)
 }
 
 fn kind(character: char) -> Kind {

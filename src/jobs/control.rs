@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::attempt::Attempt;
 use super::outputs::TRUSTED_FOR;
 use super::view::Conclusion;
-use super::{Error, Job, JobPage, Jobs, POLL, Result, Status, WIND_DOWN, locked};
+use super::{Error, Job, Jobs, POLL, Result, Status, WIND_DOWN, locked};
 use crate::store::{self, JobRecord};
 
 /// How long a delete waits for the job's adapter to be refitted without it.
@@ -52,23 +52,6 @@ impl Jobs {
     pub(super) async fn next_news(&self, ended: &mut Receiver<Arc<str>>, id: &str, deadline: Instant) {
         let this_one = async { while ended.recv().await.is_ok_and(|other| *other != *id) {} };
         self.closing.run_until_cancelled(timeout_at(deadline.min(Instant::now() + POLL), this_one)).await;
-    }
-
-    pub async fn list(
-        &self,
-        tenant: &str,
-        status: Option<Status>,
-        cursor: Option<&str>,
-        limit: u32,
-    ) -> Result<JobPage> {
-        if cursor.is_some_and(|cursor| !is_id(cursor)) {
-            return Err(Error::InvalidCursor);
-        }
-        let mut records = self.database.list(tenant, status, cursor, limit.saturating_add(1)).await?;
-        let more = records.len() > limit as usize;
-        records.truncate(limit as usize);
-        let next = records.last().filter(|_| more).map(|last| last.id.clone());
-        Ok(JobPage { jobs: records.into_iter().map(|record| self.view(record)).collect::<Result<_>>()?, next })
     }
 
     /// The job is canceled when this returns, and its worker stops within a second.
@@ -165,7 +148,7 @@ impl Jobs {
         locked(&self.attempts).get(record.lease.as_ref()?).cloned()
     }
 
-    fn view(&self, record: JobRecord) -> Result<Job> {
+    pub(super) fn view(&self, record: JobRecord) -> Result<Job> {
         let attempt = self.attempt_of(&record);
         let mut job = Job::try_from(record)?;
         if let (Some(progress), Some(attempt)) = (&mut job.progress, attempt) {
@@ -175,7 +158,7 @@ impl Jobs {
     }
 }
 
-fn is_id(text: &str) -> bool {
+pub(super) fn is_id(text: &str) -> bool {
     Uuid::try_parse(text).is_ok()
 }
 

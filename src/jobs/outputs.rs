@@ -15,7 +15,7 @@ use bytes::Bytes;
 use super::cache::Cache;
 use super::view::{Conclusion, Description, Layout, Revised, from_json};
 use super::{Error, Jobs, Reservation, Result};
-use crate::adapt::{Batch, Documents, Model, Report, Results, Summary, WeightedWord};
+use crate::adapt::{Batch, Documents, Model, Report, Results, Summary};
 use crate::batch::stored;
 use crate::features::Content;
 use crate::store::{self, AnswersRecord, JobRecord};
@@ -188,17 +188,6 @@ impl Jobs {
             work += documents.content.bytes() as u64 * ENCODING_COST;
         }
         Ok(memory.compute(work, move || jobs.encoders.predict(&model, documents)).await??)
-    }
-
-    pub async fn explain(
-        &self,
-        tenant: &str,
-        model: Arc<Model>,
-        content: Content,
-        label: u32,
-        rival: u32,
-    ) -> Result<Vec<WeightedWord>> {
-        self.compute(tenant, 4 * content.bytes() as u64, move || model.explain(&content, label, rival)).await
     }
 
     pub(super) async fn output<T: Any + Send + Sync>(

@@ -63,6 +63,11 @@ impl Model {
         self.encoder.as_ref()
     }
 
+    /// Whether the documents came with vectors, or were given them by an encoder.
+    pub fn uses_vectors(&self) -> bool {
+        self.encoder.is_some() || self.expected.shape.vector_length.is_some()
+    }
+
     /// Labels documents that match [`Self::expects`], each regardless of the others.
     pub fn predict(&self, documents: &Documents) -> Result<Results, Error> {
         let corpus = Corpus::read(&[&documents.content], self.tokenizer, &Unwatched)?;
@@ -90,7 +95,7 @@ impl Model {
         Ok(Self { corrections: record.parts("corrections")?.pop().map(Arc::new), ..self.clone() })
     }
 
-    /// The words of one document that matter most: positive for `label`, negative for `rival`.
+    /// The words of one document, the weightiest first: positive for `label`, negative for `rival`.
     pub fn explain(&self, document: &Content, label: u32, rival: u32) -> Vec<WeightedWord> {
         if document.terms.is_none() {
             return Vec::new();

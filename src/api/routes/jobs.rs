@@ -8,7 +8,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::api::access::Tenant;
-use crate::api::extract::{JobPath, Path, Query, Wait, count};
+use crate::api::extract::{JobPath, Path, Query, Wait, count, phrase};
 use crate::api::problem::Problem;
 use crate::api::{Service, State};
 use crate::jobs::{Job, JobPage, Status};
@@ -41,6 +41,10 @@ pub async fn accepted(service: &Service, tenant: &str, job: Job, wait: Wait) -> 
 pub struct ListQuery {
     /// Only the jobs in this state.
     status: Option<Status>,
+    /// Only the jobs with this phrase in their id, their parent's, their adapter's name or a value of their `metadata`,
+    /// whatever its case. A page looks through 2,000 jobs, so it may be short although it has a `next`.
+    #[param(max_length = 200)]
+    q: Option<String>,
     /// The `next` of the page before.
     cursor: Option<String>,
     /// The most jobs on a page.
@@ -58,7 +62,11 @@ pub async fn list_jobs(
     Query(query): Query<ListQuery>,
 ) -> Result<Json<JobPage>, Problem> {
     let limit = count("limit", query.limit, 50, 200)? as u32;
-    Ok(Json(service.jobs.list(&tenant, query.status, query.cursor.as_deref(), limit).await?))
+    let (status, cursor) = (query.status, query.cursor.as_deref());
+    Ok(Json(match phrase(query.q)? {
+        Some(phrase) => service.jobs.search(&tenant, &phrase, status, cursor, limit).await?,
+        None => service.jobs.list(&tenant, status, cursor, limit).await?,
+    }))
 }
 
 /// Follow a job

@@ -2,8 +2,10 @@
 
 mod adapters;
 mod answers;
+mod browse;
 mod cursor;
 mod erasure;
+mod explained;
 mod jobs;
 mod operations;
 mod predict;
@@ -12,6 +14,7 @@ mod results;
 mod rows;
 mod spot_check;
 mod submit;
+mod tenant;
 mod uploads;
 
 use std::sync::Arc;
@@ -37,10 +40,14 @@ pub fn documented() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(jobs::get_job, jobs::delete_job))
         .routes(routes!(jobs::cancel_job))
         .routes(routes!(jobs::retry_job))
+        .routes(routes!(tenant::get_tenant))
         .routes(routes!(rerun::rerun_job))
         .routes(routes!(results::list_results))
         .routes(routes!(results::get_result, erasure::erase_document))
+        .routes(routes!(browse::list_nearest))
+        .routes(routes!(browse::search_documents))
         .routes(routes!(results::get_report))
+        .routes(routes!(browse::list_moves))
         .routes(routes!(predict::predict))
         .routes(routes!(answers::get_questions))
         .routes(routes!(answers::give_answers, answers::list_answers))

@@ -10,8 +10,9 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::cursor::Cursor;
-use super::rows::{Explanation, Selection};
-use crate::adapt::{Report, Results};
+use super::explained::{ExplainedResult, explained};
+use super::rows::Selection;
+use crate::adapt::{Filter, Report, Results};
 use crate::api::access::Tenant;
 use crate::api::extract::{JobPath, Path, Query, count, list_items};
 use crate::api::problem::{Code, Problem};
@@ -55,7 +56,7 @@ pub struct ResultsQuery {
     cursor: Option<String>,
     /// Left out, it is the cursor's or else the newest. 0 is before any answer that did not come with the batch.
     revision: Option<u64>,
-    /// JSON: add each row's `text`, `rival` and `words`, as the route for one result gives them.
+    /// JSON: add each row's text and explanation, as the route for one result gives them.
     explain: Option<bool>,
 }
 
@@ -67,15 +68,6 @@ struct ResultPage {
     #[schema(required)]
     next: Option<String>,
     revision: u64,
-}
-
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "describes a body that is written without it")]
-struct ExplainedResult {
-    #[serde(flatten)]
-    row: ResultRow,
-    #[serde(flatten)]
-    explanation: Explanation,
 }
 
 /// Collect the results
@@ -106,13 +98,14 @@ pub async fn list_results(
     let cursor = query.cursor.as_deref().map(|text| Cursor::read(text, query.revision)).transpose()?;
     let wanted = cursor.map(|cursor| cursor.revision).or(query.revision);
     let (revision, results) = service.jobs.results_at(&tenant, &id, wanted).await?;
-    let selection = Selection {
+    let filter = Filter {
         changed: query.changed,
         label: class(&results, "label", query.label)?,
         original_label: class(&results, "original_label", query.original_label)?,
-        top: query.top.map(|top| count("top", Some(top), top, usize::MAX)).transpose()?,
-        results,
+        ..Filter::default()
     };
+    let top = query.top.map(|top| count("top", Some(top), top, usize::MAX)).transpose()?;
+    let selection = Selection { results, filter, top };
     let memory = service.jobs.reserve(&tenant, 0).await?;
     if format != Format::Json {
         if explain || query.limit.is_some() || query.cursor.is_some() {
@@ -137,7 +130,8 @@ pub async fn list_results(
     let size = selection.bytes_of(rows.len());
     memory.grow(2 * size).await?;
     let array = if explain {
-        [b"[", &selection.explained(&service.jobs, &tenant, &id, revision, &rows).await?.join(&b',')[..], b"]"].concat()
+        let objects = explained((&service.jobs, &tenant, &id), &selection, revision, &rows).await?;
+        serde_json::to_vec(&objects).expect("they are JSON already")
     } else {
         memory.compute_alone(size, move || selection.json_array(rows.into_iter())).await?
     };
@@ -168,7 +162,7 @@ fn negotiate(headers: &HeaderMap, formats: &[Format]) -> Result<Format, Problem>
     best.map(|(_, format)| format).ok_or_else(refusal)
 }
 
-fn class(results: &Results, parameter: &str, name: Option<String>) -> Result<Option<u32>, Problem> {
+pub fn class(results: &Results, parameter: &str, name: Option<String>) -> Result<Option<u32>, Problem> {
     let Some(name) = name else { return Ok(None) };
     let position = (0..).zip(&results.classes).find(|(_, class)| **class == name);
     let unknown = || Code::InvalidParameter.because(format!("`{parameter}` is none of the job's `classes`"));
@@ -200,7 +194,8 @@ pub async fn get_result(
 ) -> Result<Response, Problem> {
     let (revision, results) = service.jobs.results_at(&tenant, &id, None).await?;
     let row = row_of(&service, &tenant, results.clone(), document).await?;
-    Ok(json(Selection::all(results).explained(&service.jobs, &tenant, &id, revision, &[row]).await?.concat()))
+    let objects = explained((&service.jobs, &tenant, &id), &Selection::all(results), revision, &[row]).await?;
+    Ok(json(objects[0].get().to_owned()))
 }
 
 /// The row of the document that a path names.

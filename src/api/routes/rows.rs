@@ -1,14 +1,12 @@
-//! A job's rows as bodies: a page, a stream, or rows with their text and words.
+//! A job's rows as bodies: a page or a stream.
 
 use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
 use futures::{StreamExt, stream};
-use serde::Serialize;
-use utoipa::ToSchema;
 
-use crate::adapt::{Results, WeightedWord};
+use crate::adapt::{Filter, Results};
 use crate::api::download;
 use crate::api::problem::Problem;
 use crate::batch::{self, Format, ResultFormat, RowWriter};
@@ -28,33 +26,17 @@ const FIXED_VALUES: usize = 6;
 /// The rows that a request asks for, and how many scores of each.
 pub struct Selection {
     pub results: Arc<Results>,
-    pub changed: Option<bool>,
-    pub label: Option<u32>,
-    pub original_label: Option<u32>,
+    pub filter: Filter,
     pub top: Option<usize>,
-}
-
-/// Why a document has its label.
-#[derive(Serialize, ToSchema)]
-pub struct Explanation {
-    /// Null for a document that came as `features` or a `vector` alone.
-    #[schema(required)]
-    text: Option<String>,
-    /// The class that the label won against: the original label if it changed, or else the runner-up.
-    rival: String,
-    /// The words that weighed most: for the label if positive, for the rival if negative.
-    words: Vec<WeightedWord>,
 }
 
 impl Selection {
     pub fn all(results: Arc<Results>) -> Self {
-        Self { results, changed: None, label: None, original_label: None, top: None }
+        Self { results, filter: Filter::default(), top: None }
     }
 
     fn keeps(&self, row: usize) -> bool {
-        self.changed.is_none_or(|changed| changed == self.results.changed(row))
-            && self.label.is_none_or(|label| label == self.results.labels[row])
-            && self.original_label.is_none_or(|label| Some(label) == self.results.original_label(row))
+        self.filter.keeps(&self.results, row)
     }
 
     /// How many rows make up that many `values`.
@@ -70,7 +52,7 @@ impl Selection {
         (rows * (classes.len().min(self.top.unwrap_or(usize::MAX)) + FIXED_VALUES) * (name + VALUE_BYTES)) as u64
     }
 
-    fn writer(&self, format: ResultFormat) -> RowWriter {
+    pub fn writer(&self, format: ResultFormat) -> RowWriter {
         RowWriter::new(&self.results, format, self.top)
     }
 
@@ -130,31 +112,6 @@ impl Selection {
             batch::write_file(selection, table, format, out)
         })
         .await
-    }
-
-    /// Each of `rows` as a JSON object with the fields of its [`Explanation`] added.
-    pub async fn explained(
-        &self,
-        jobs: &Jobs,
-        tenant: &str,
-        id: &str,
-        revision: u64,
-        rows: &[usize],
-    ) -> Result<Vec<Vec<u8>>, Problem> {
-        let (model, contents) =
-            tokio::try_join!(jobs.model_at(tenant, id, Some(revision)), jobs.content(tenant, id, rows))?;
-        let writer = self.writer(ResultFormat::JsonLines);
-        let mut objects = Vec::with_capacity(rows.len());
-        for (&row, content) in rows.iter().zip(contents) {
-            let (text, rival) = (text_of(&content), self.results.rival(row));
-            let words = jobs.explain(tenant, model.clone(), content, self.results.labels[row], rival).await?;
-            let explanation = Explanation { text, rival: self.results.classes[rival as usize].clone(), words };
-            let (mut line, added) = (Vec::new(), serde_json::to_vec(&explanation).expect("plain data serialises"));
-            writer.rows(&self.results, std::iter::once(row), &mut line);
-            let open_row = line.strip_suffix(b"}\n").expect("a row is an object on one line");
-            objects.push([open_row, b",", &added[1..]].concat());
-        }
-        Ok(objects)
     }
 }
 

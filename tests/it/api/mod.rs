@@ -3,6 +3,7 @@
 mod access;
 mod admission;
 mod answers;
+mod browse;
 mod connections;
 mod jobs;
 mod openapi;
