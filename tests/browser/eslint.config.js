@@ -8,6 +8,6 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { rules: { eqeqeq: "error" } },
-  { files: ["src/web/**", "tests/browser/*.test.js"], languageOptions: { globals: globals.browser } },
+  { files: ["src/web/**", "tests/browser/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["examples/**", "tests/browser/**"], languageOptions: { globals: globals.node } },
 ];

@@ -1,5 +1,6 @@
 // Shows the service's OpenAPI document.
 
+import { curlLine } from "./curl.js";
 import { badge, element, errorNotice, fill, prose } from "./dom.js";
 
 /** @import { Child, Tone } from "./dom.js" */
@@ -59,10 +60,14 @@ const entry = (id, summary, ...content) =>
 /** @type {(spec: Spec, method: string, path: string, operation: Operation) => HTMLElement} */
 function operationEntry(spec, method, path, { summary, description, parameters = [], requestBody, responses }) {
   const bodies = Object.entries(requestBody?.content ?? {});
-  const examples = bodies.map(([, body]) => {
+  const samples = bodies.map(([mediaType, body]) => {
     const schema = spec.components.schemas[referencedName(body.schema ?? {})];
-    return example(body.example ?? schema?.examples?.[0]);
+    return { mediaType, example: body.example ?? schema?.examples?.[0] };
   });
+  /** @param {string} type */
+  const sampleOf = (type) => samples.find(({ mediaType }) => mediaType === type);
+  const [json, form] = [sampleOf("application/json"), sampleOf("multipart/form-data")];
+  const isRoute = path in spec.paths;
   const parameterRows = parameters.map((parameter) => [
     [element("code", "", parameter.name), element("span", "muted small", ` in ${parameter.in}`)],
     typeOf(parameter.schema),
@@ -85,11 +90,12 @@ function operationEntry(spec, method, path, { summary, description, parameters =
       element("span", "muted", summary),
     ],
     description && element("p", "", prose(description)),
+    isRoute && example(curlLine(method, path, json?.example ? json : (form ?? json))),
     table(
       "Body",
       bodies.map(([mediaType, body]) => [typeOf(body.schema), [mediaType]]),
     ),
-    ...examples,
+    ...samples.map((sample) => example(sample.example)),
     table("Parameters", parameterRows),
     table("Responses", responseRows),
   );
@@ -129,7 +135,13 @@ function render(spec) {
   return [
     element("div", "row", element("h1", "", `${spec.info.title} API`), badge("neutral", spec.info.version)),
     element("p", "", spec.info.description),
-    element("p", "", prose("Once a key exists, every `/v1` route needs `Authorization: Bearer KEY`.")),
+    element(
+      "p",
+      "",
+      prose(
+        "Once a key exists, every `/v1` route needs it. The curl lines take it from `$KEY`, and a job's id from `$ID`.",
+      ),
+    ),
     ...spec.tags.map(({ name, description }) => section(name, description, operations(spec.paths, name))),
     section("Webhooks", "What the service sends to you.", operations(spec.webhooks)),
     section("Schemas", "The bodies of requests and responses.", schemas),

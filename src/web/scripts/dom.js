@@ -1,5 +1,7 @@
 // Builds elements. A string only ever becomes a text node, so a user's markup stays text.
 
+import { plainly } from "./wording.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes */
 /** @typedef {"neutral" | "accent" | "good" | "bad" | "warning"} Tone */
@@ -35,73 +37,50 @@ export function fill(parent, ...children) {
  * @param {Tone} tone
  * @param {string} text
  */
-export const badge = (tone, text) => element("span", `badge ${tone}`, text);
+export const badge = (tone, text) => element("bdi", `badge ${tone}`, text);
 
 /** Text in which backticks set off code. */
 export const prose = (text = "") =>
   text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
 
-/** @param {string} text */
-export const warning = (text) => element("p", "notice warning", prose(text));
+/** @param {string} text the service's */
+export const warning = (text) => element("p", "notice warning", prose(plainly(text)));
 
 /** @param {unknown} error */
 export function errorNotice(error) {
   const message = error instanceof Error ? error.message : String(error);
-  return element("p", { class: "notice bad", role: "alert" }, prose(message));
+  return element("p", { class: "notice bad", role: "alert" }, prose(plainly(message)));
+}
+
+/** @type {(href: string, text: string, style?: string) => HTMLAnchorElement} */
+export const link = (href, text, style) => element("a", { href, class: style }, text);
+
+/** A user's own words, kept from reordering what stands around them if they run right to left. */
+export const quoted = (text = "") => element("bdi", "", text);
+
+/** @type {(title: string, aside: Child, ...content: (Child | Child[])[]) => HTMLElement} */
+export const section = (title, aside, ...content) =>
+  element("section", "card", element("div", "row spread", element("h2", "", title), aside), ...content);
+
+/**
+ * @param {[title: string, style: string][]} columns
+ * @param {(Child | Child[])[][]} rows
+ */
+export function table(columns, rows) {
+  const head = columns.map(([title, style]) => element("th", { class: style, scope: "col" }, title));
+  const cells = (/** @type {(Child | Child[])[]} */ row) =>
+    row.map((cell, column) => element("td", columns[column]?.[1] ?? "", cell));
+  const body = rows.map((row) => element("tr", "", cells(row)));
+  return element("table", "", element("thead", "", element("tr", "", head)), element("tbody", "", body));
 }
 
 /**
- * A button that ignores presses while its action runs, and shows the action's failure in `errors`.
- * @param {string} label
- * @param {string} style
- * @param {Element} errors
- * @param {() => Promise<unknown>} action
+ * Like `fill`, but if the focused control is replaced, the keyboard carries on from the one with its id.
+ * @param {Element} parent
+ * @param {(Child | Child[])[]} children
  */
-export function actionButton(label, style, errors, action) {
-  const button = element("button", { class: style, type: "button", click }, label);
-  async function click() {
-    if (button.ariaBusy) return;
-    button.ariaBusy = "true";
-    fill(errors);
-    await action().catch((error) => fill(errors, errorNotice(error)));
-    button.ariaBusy = null;
-  }
-  return button;
-}
-
-/**
- * A labelled list to choose from.
- * @param {string} label
- * @param {[value: string, text: string][]} options
- * @param {string} chosen
- * @param {(value: string) => unknown} onChoice
- */
-export function choice(label, options, chosen, onChoice) {
-  const items = options.map(([value, text]) => element("option", { value, selected: value === chosen }, text));
-  const select = element("select", { "aria-label": label }, items);
-  select.addEventListener("change", () => onChoice(select.value));
-  return element("label", "", element("span", "", label), select);
-}
-
-/**
- * Shows a modal form, and resolves to whether it was submitted rather than dismissed.
- * @param {string} title
- * @param {string} submitLabel
- * @param {Child[]} content
- * @returns {Promise<boolean>}
- */
-export function ask(title, submitLabel, ...content) {
-  const dismiss = element("button", { type: "button" }, "Not now");
-  const buttons = element("div", "row", element("button", { class: "primary", value: "yes" }, submitLabel), dismiss);
-  const form = element("form", { class: "stack", method: "dialog" }, element("h2", "", title), content, buttons);
-  const dialog = element("dialog", { class: "card", "aria-label": title }, form);
-  dismiss.addEventListener("click", () => dialog.close());
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    });
-  });
+export function refill(parent, ...children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement?.id;
+  fill(parent, ...children);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }

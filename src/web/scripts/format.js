@@ -9,7 +9,7 @@ export const count = (value) => value.toLocaleString("en");
  * @param {number} value
  * @param {string} noun
  */
-export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const counted = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
 
 /** @param {number} share */
 export const percent = (share) => share.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 });
@@ -34,3 +34,14 @@ export function jobName(job) {
   const name = /** @type {{name?: unknown} | null | undefined} */ (job.metadata)?.name;
   return typeof name === "string" && name ? name : `Job ${job.id.slice(-8)}`;
 }
+
+/**
+ * The page's address for a job, or for one of its tabs.
+ * @param {{id: string}} job
+ * @param {Record<string, string>} query
+ */
+export const jobAddress = ({ id }, tab = "", query = {}) =>
+  `#/jobs/${id}/${tab}?${new URLSearchParams(query)}`.replace(/\/?\?$/, "");
+
+/** @param {string} name */
+export const adapterAddress = (name) => `#/adapters/${encodeURIComponent(name)}`;

@@ -1,13 +1,26 @@
 // The API key, which is asked for when the service wants one and kept until the tab closes.
 
-import { ask, element, errorNotice } from "./dom.js";
+import { labelled } from "./controls.js";
+import { showDialog } from "./dialog.js";
+import { element, errorNotice, prose } from "./dom.js";
 
 const STORED_AS = "relabel.key";
-const forget = /** @type {HTMLElement} */ (document.getElementById("forget-key"));
 /** @type {Promise<boolean> | undefined} */
 let asking;
 
 export const storedKey = () => sessionStorage.getItem(STORED_AS);
+
+export function forgetKey() {
+  sessionStorage.removeItem(STORED_AS);
+  location.reload();
+}
+
+export function earlierJobsNote() {
+  const note =
+    "A key shows the jobs of its own tenant. Jobs from before the first key belong to the tenant “default”, " +
+    "whose key is made with `relabel keys create default`.";
+  return element("p", "muted small", prose(note));
+}
 
 /** Resolves to whether a key was given. Requests that are refused together share one prompt. */
 export function askForKey() {
@@ -17,20 +30,21 @@ export function askForKey() {
 
 async function prompt() {
   const input = element("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "off" });
-  const given = await ask(
-    "This service needs an API key",
-    "Continue",
-    storedKey() && errorNotice("That key is unknown or revoked."),
-    element("label", "", element("span", "", "API key"), input),
-    element("p", "muted small", "Its operator makes one with ", element("code", "", "relabel keys create"), "."),
-  );
-  if (given) sessionStorage.setItem(STORED_AS, input.value.trim());
-  forget.hidden = !storedKey();
-  return given;
+  const key = await showDialog("This service needs an API key", (close) => {
+    /** @param {Event} event */
+    function submit(event) {
+      event.preventDefault();
+      close(input.value.trim());
+    }
+    const dismiss = element("button", { type: "button", click: () => close() }, "Not now");
+    const buttons = element("div", "row", element("button", "primary", "Continue"), dismiss);
+    return [
+      storedKey() && errorNotice("That key is unknown or revoked."),
+      element("form", { class: "stack", submit }, labelled("API key", input), earlierJobsNote(), buttons),
+    ];
+  });
+  if (typeof key !== "string") return false;
+  sessionStorage.setItem(STORED_AS, key);
+  dispatchEvent(new Event("keychange"));
+  return true;
 }
-
-forget.hidden = !storedKey();
-forget.addEventListener("click", () => {
-  sessionStorage.clear();
-  location.reload();
-});
