@@ -38,7 +38,23 @@ struct Layer {
 pub(super) struct Workspace {
     hidden: Vec<Lanes>,
     projected: [Vec<Lanes>; 3],
-    inputs: [Input; 2],
+    input: Input,
+    /// One for each slice of the feed-forward network that is worked on at once.
+    slices: Vec<SliceRoom>,
+}
+
+#[derive(Default)]
+struct SliceRoom {
+    input: Input,
+    output: Vec<Lanes>,
+}
+
+/// How many threads a forward pass takes. Its numbers are the same either way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Threads {
+    One,
+    /// For a pass that has the pool to itself.
+    All,
 }
 
 impl Bert {
@@ -77,17 +93,20 @@ impl Bert {
         &self,
         sequences: &[&[u32]],
         workspace: &mut Workspace,
+        threads: Threads,
         progress: &dyn Progress,
     ) -> Result<Array2<f32>, Canceled> {
-        let (width, Workspace { hidden, projected, inputs: [input, inner] }) = (self.width, workspace);
+        let (width, Workspace { hidden, projected, input, slices }) = (self.width, workspace);
         let texts = self.look_up(sequences, hidden);
         projected.iter_mut().for_each(|matrix| matrix.resize(hidden.len(), Lanes::default()));
         let mut attention = Attention::new(width, self.heads, &texts);
         for layer in &self.layers {
             progress.checkpoint()?;
             layer.query_key_value[0].read(hidden, input);
-            for (projection, output) in layer.query_key_value.iter().zip(&mut *projected) {
-                projection.apply(input, Then::Store, output);
+            let project = |(projection, output): (&Linear, &mut Vec<_>)| projection.apply(input, Then::Store, output);
+            match threads {
+                Threads::One => layer.query_key_value.iter().zip(&mut *projected).for_each(project),
+                Threads::All => layer.query_key_value.par_iter().zip(&mut *projected).for_each(project),
             }
             let [queries, keys, values] = projected;
             attention.apply(queries, keys, values);
@@ -96,11 +115,25 @@ impl Bert {
             layer.attention_norm.apply(hidden);
 
             layer.feed_forward[0][0].read(hidden, input);
-            for [expand, contract] in &layer.feed_forward {
-                let expanded = &mut queries[..hidden.len() / width * expand.outputs()];
+            let expand = |[expand, contract]: &[Linear; 2], room: &mut [Lanes], inner: &mut Input| {
+                let length = room.len() / width * expand.outputs();
+                let expanded = &mut room[..length];
                 expand.apply(input, Then::Gelu, expanded);
                 contract.read(expanded, inner);
-                contract.apply(inner, Then::Add, hidden);
+            };
+            slices.resize_with(layer.feed_forward.len(), SliceRoom::default);
+            if threads == Threads::One {
+                for slice in &layer.feed_forward {
+                    expand(slice, queries, &mut slices[0].input);
+                    slice[1].apply(&slices[0].input, Then::Add, hidden);
+                }
+            } else {
+                layer.feed_forward.par_iter().zip(&mut *slices).for_each(|(slice, SliceRoom { input, output })| {
+                    output.resize(hidden.len(), Lanes::default());
+                    expand(slice, output, input);
+                    slice[1].apply(input, Then::Store, output);
+                });
+                slices.iter().for_each(|slice| add(&slice.output, hidden));
             }
             layer.output_norm.apply(hidden);
         }
@@ -145,6 +178,12 @@ impl Bert {
         }
         vectors
     }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn add(terms: &[Lanes], sums: &mut [Lanes]) {
+    let (terms, sums): (&[f32], &mut [f32]) = (bytemuck::cast_slice(terms), bytemuck::cast_slice_mut(sums));
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
 /// Tensors by the names that the `transformers` library gives them.

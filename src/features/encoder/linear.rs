@@ -190,7 +190,7 @@ impl SimdOp for Apply<'_> {
                         for part in Part::all(isa) {
                             let sums = part.weighted_sums(weights.iter().copied().zip(group));
                             for ((sum, &bias), output) in sums.into_iter().zip(bias).zip(&mut *output) {
-                                then.finish(part, ops.add(sum, ops.splat(bias)), output);
+                                then.finish(part, Gelu {}, ops.add(sum, ops.splat(bias)), output);
                             }
                         }
                     }
@@ -212,7 +212,8 @@ impl SimdOp for Apply<'_> {
                                 for (row, (sum, output)) in sums.iter().zip(&mut *output).enumerate() {
                                     let sum = ops.mul(isa.i32().to_float(part.load_integers(sum)), step);
                                     let offset = ops.mul_add(lowest, ops.splat(weight_sums[row]), ops.splat(bias[row]));
-                                    then.finish(part, ops.mul_add(sum, ops.splat(scales[row]), offset), output);
+                                    let value = ops.mul_add(sum, ops.splat(scales[row]), offset);
+                                    then.finish(part, QuickGelu, value, output);
                                 }
                             }
                         }
@@ -225,12 +226,45 @@ impl SimdOp for Apply<'_> {
 
 impl Then {
     #[inline(always)]
-    fn finish<I: Isa>(self, part: Part<I>, value: I::F32, output: &mut Lanes) {
+    fn finish<I: Isa>(self, part: Part<I>, gelu: impl SimdUnaryOp<f32>, value: I::F32, output: &mut Lanes) {
         let value = match self {
             Self::Store => value,
-            Self::Gelu => Gelu {}.eval(part.isa, value),
+            Self::Gelu => gelu.eval(part.isa, value),
             Self::Add => part.isa.f32().add(value, part.load(output)),
         };
         part.store(value, output);
+    }
+}
+
+/// `x · Φ(x)`, with a minimax polynomial for `Φ`. Its error is far below that of rounding to 8 bits.
+struct QuickGelu;
+
+impl SimdUnaryOp<f32> for QuickGelu {
+    #[inline(always)]
+    fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+        /// Where the polynomial reaches 0 and 1.
+        const REACH: f32 = 3.75;
+        /// Of the odd powers, the highest first.
+        const COEFFICIENTS: [f32; 6] =
+            [-4.668_890_4e-7, 2.601_16e-5, -6.052_568e-4, 7.772_323e-3, -0.062_384_09, 0.396_303_7];
+        let ops = isa.f32();
+        let near = ops.clamp(x, ops.splat(-REACH), ops.splat(REACH));
+        let (square, mut sum) = (ops.mul(near, near), ops.splat(COEFFICIENTS[0]));
+        for &coefficient in &COEFFICIENTS[1..] {
+            sum = ops.mul_add(sum, square, ops.splat(coefficient));
+        }
+        ops.mul(x, ops.mul_add(sum, near, ops.splat(0.5)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_gelu_is_near_the_exact_one() {
+        for x in (-5000..5000).map(|step| step as f32 / 100.0) {
+            assert!((QuickGelu.scalar_eval(x) - Gelu {}.scalar_eval(x)).abs() < 6e-4, "{x}");
+        }
     }
 }

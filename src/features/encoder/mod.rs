@@ -20,7 +20,7 @@ use thread_local::ThreadLocal;
 use tokenizers::{EncodeOptions, TruncationParams};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::bert::{Bert, Workspace};
+use self::bert::{Bert, Threads, Workspace};
 use self::files::Architecture;
 pub use self::files::{InvalidModel, ModelFile, ModelFiles};
 pub use self::linear::Precision;
@@ -160,15 +160,17 @@ impl Encoder {
         let sequences: Vec<Vec<u32>> = copies.par_iter().map(tokens).collect::<Result<_, _>>()?;
         let (lengths, threads) = (sequences.iter().map(Vec::len).collect::<Vec<_>>(), rayon::current_num_threads());
 
+        let packs = packs::pack(&lengths, threads);
+        let each = if packs.len() == 1 && threads > 1 { Threads::All } else { Threads::One };
         let workspaces = ThreadLocal::<RefCell<Workspace>>::new();
         let embed = |pack: &Vec<usize>| {
             let sequences: Vec<&[u32]> = pack.iter().map(|&text| &sequences[text][..]).collect();
-            let vectors = self.bert.embed(&sequences, &mut workspaces.get_or_default().borrow_mut(), progress)?;
+            let vectors = self.bert.embed(&sequences, &mut workspaces.get_or_default().borrow_mut(), each, progress)?;
             if vectors.iter().all(|number| number.is_finite()) { Ok(vectors) } else { Err(EncodeError::NotFinite) }
         };
         let (mut vectors, mut done) = (Array2::zeros((texts.len(), self.width())), 0);
         let total: usize = lengths.iter().sum();
-        for wave in packs::pack(&lengths, threads).chunks(PACKS_PER_THREAD * threads) {
+        for wave in packs.chunks(PACKS_PER_THREAD * threads) {
             let encoded: Vec<Array2<f32>> = wave.par_iter().with_max_len(1).map(embed).collect::<Result<_, _>>()?;
             for (&text, vector) in wave.iter().flatten().zip(encoded.iter().flat_map(|rows| rows.outer_iter())) {
                 copies[text].iter().for_each(|&row| vectors.row_mut(row).assign(&vector));

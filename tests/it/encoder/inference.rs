@@ -48,7 +48,9 @@ fn a_vector_depends_on_its_text_alone() {
     let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let together = on(3).install(|| encode(&encoder, &texts));
     for (text, vector) in texts.iter().zip(together.rows()) {
-        assert_eq!(on(1).install(|| encode(&encoder, &[text])).row(0), vector);
+        for threads in [1, 2] {
+            assert_eq!(on(threads).install(|| encode(&encoder, &[text])).row(0), vector);
+        }
         assert!((vector.mapv(|number| number * number).sum() - 1.0).abs() < 1e-5);
     }
     assert_ne!(together.row(0), together.row(1));
