@@ -23,22 +23,24 @@ pub(super) struct Weights {
 impl Weights {
     #[rustfmt::skip]
     pub(super) fn new(of: &Statistics) -> Self {
-        let evidence = -4.13
+        let evidence = -5.66
             // The sources have enough to learn from, and have learned it.
-            + 0.41 * of.class_size - 0.39 * of.classes + 0.84 * of.imbalance + 3.78 * of.agreement
-            + 0.66 * of.vectors + 0.67 * of.separation
+            + 0.46 * of.class_size - 0.56 * of.classes + 1.31 * of.imbalance + 6.29 * of.agreement
+            + 1.01 * of.vectors + 0.82 * of.separation
             // The black box reads what they read, so they have heard it already, less its mistakes.
-            + 1.87 * of.shared_doubts + 5.73 * of.literalness
+            + 2.53 * of.shared_doubts + 8.08 * of.literalness
             // It errs in clear cases, and the clusters err less.
-            + 0.50 * of.clear_disputes + 2.63 * of.endorsement - 1.55 * of.drift - 8.32 * of.growth;
-        let shares = 3.57 - 0.37 * of.class_size - 0.62 * of.classes
+            + 0.85 * of.clear_disputes + 4.15 * of.endorsement - 2.76 * of.drift - 10.67 * of.growth;
+        let shares = 3.44 - 0.36 * of.class_size - 0.52 * of.classes
             // Uneven labels come from uneven classes, or from a biased black box.
-            - 1.55 * of.imbalance + 2.33 * of.skewness + 2.84 * of.literalness - 0.71 * of.bare;
-        let distinct = -15.32 + 1.05 * of.class_size - 1.71 * of.classes
-            + 67.8 * of.reliability + 2.70 * of.separation + 13.5 * of.coherence + 17.5 * of.endorsement;
-        let faithful = 14.24 + 8.99 * of.approval - 13.6 * of.residual - 3.19 * of.drift - 8.64 * of.depth
+            - 1.59 * of.imbalance + 2.66 * of.skewness + 3.15 * of.literalness - 0.87 * of.bare;
+        let distinct = -11.0 - 1.05 * of.classes
+            + 79.5 * of.reliability + 0.76 * of.separation + 15.6 * of.coherence + 24.5 * of.endorsement
+            // Among the words of a few documents, chance makes clusters too.
+            - 5.37 * (1.0 - of.vectors) * (100_f32.ln() - of.class_size).max(0.0);
+        let faithful = 19.37 - 22.95 * of.residual - 8.73 * of.drift - 10.31 * of.depth
             // Clusters tend to even sizes, or to swallow one another.
-            - 6.93 * of.imbalance - 10.3 * of.growth;
+            - 5.1 * of.imbalance - 32.2 * of.growth;
         let sigmoid = |log_odds: f32| (1.0 + (-log_odds).exp()).recip();
         Self {
             evidence: evidence.exp().min(HIGHEST_WEIGHT),

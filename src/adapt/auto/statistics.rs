@@ -43,15 +43,14 @@ pub(super) struct Statistics {
     /// How far the evidence has a tail toward the small classes, from -1 to 1. It has if they really are small.
     pub(super) skewness: f32,
 
-    /// By how much the correlation between what two halves of a document's words say of its cluster exceeds 0.8.
+    /// By how much the correlation between what two halves of a document's words say of its cluster
+    /// exceeds 0.8 and its own sampling error.
     pub(super) reliability: f32,
     /// By how much the clusters' distance among the vectors, in standard deviations, exceeds that of a cut through one
     /// normal cloud.
     pub(super) separation: f32,
     /// How much closer topics or meaning are to the clusters than to the labels that they learned from.
     pub(super) endorsement: f32,
-    /// The same for all the evidence of the first round.
-    pub(super) approval: f32,
     /// Within a cluster, the correlation of that evidence with the labels: what they know that the clusters do not.
     pub(super) residual: f32,
     /// The logarithm of how many times as often the clusters contradict the labels as the first round does.
@@ -85,8 +84,9 @@ impl Statistics {
         let largest = |labels: &[u32]| class_counts(labels, classes).into_iter().max().unwrap_or(0) as f32 / len as f32;
         let disputes = disagreement(&members, &labels) + SLACK;
         let clear_disputes = disputes_in_surer_half(probe(&settled), &members, &labels) + SLACK / 2.0;
-        // Texts that are plainly beside the point, such as captions beside pictures' vectors, tell nothing of the black box.
-        let says_something = |own: &f32| own + SIGNIFICANCE / ((len * (classes - 1)) as f32).sqrt() > fit(broad) / 4.0;
+        let error = ((len * (classes - 1)) as f32).sqrt().recip();
+        // Texts that are plainly beside the point, such as pictures' captions, tell nothing of the black box.
+        let says_something = |own: &f32| own + SIGNIFICANCE * error > fit(broad) / 4.0;
         let literal_fit = wording.map(|wording| fit(probe(&wording.scores)));
         let labelled = one_hot(&labels, classes);
         Self {
@@ -103,13 +103,13 @@ impl Statistics {
                 topic.zip(vector).map_or(0.0, |(topic, vector)| beyond_labels([&topic.scores, &vector.scores])),
             ),
             skewness: skewness(evidence, &first.blend.bias),
-            reliability: halves(&clusters.targets).map_or(0.0, |halves| (between(halves.each_ref()) - 0.8).max(0.0)),
+            reliability: halves(&clusters.targets)
+                .map_or(0.0, |halves| (between(halves.each_ref()) - 0.8 - 0.7 * error).max(0.0)),
             separation: clusters
                 .blend
                 .part(Reading::Vector)
                 .map_or(0.0, |part| separation(probe(&part.scores), &members)),
             endorsement: Standardised::new(broad).correlation(&of_clusters) - fit(broad),
-            approval: Standardised::new(evidence).correlation(&of_clusters) - fit(evidence),
             residual: within(broad, labelled.view(), &members),
             drift: (disputes / (first.disagreement + SLACK)).ln(),
             clear_disputes: clear_disputes.ln(),
