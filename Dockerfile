@@ -6,8 +6,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked
-RUN target/release/relabel encoders install e5 --data-dir /installed
+RUN cargo build --release --locked \
+    && target/release/relabel encoders install e5 --data-dir /installed
 
 FROM debian:bookworm-slim
 # hadolint ignore=DL3008
