@@ -619,6 +619,26 @@ paths:
           maxLength: 255
           minLength: 1
           pattern: ^[ -~]+$
+      - name: method
+        in: query
+        description: '`auto`, `tpa`, `mda` or `mda-tr`.'
+        schema:
+          type: string
+      - name: options
+        in: query
+        description: The method's options, as a JSON object. Each may also be a parameter of its own.
+        schema:
+          type: string
+      - name: metadata
+        in: query
+        description: A JSON object that comes back with the job.
+        schema:
+          type: string
+      - name: webhook_url
+        in: query
+        description: Where to announce that the job has ended.
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -1234,6 +1254,41 @@ paths:
         in: path
         description: The job's id.
         required: true
+        schema:
+          type: string
+      - name: text_column
+        in: query
+        description: The column or field of texts, if it is not named `text`. Repeat it to join several. Like every `…_column`, it takes a dotted path into a nested value, and an empty value for none.
+        schema:
+          type: string
+      - name: id_column
+        in: query
+        description: The column of ids, if it is not named `id`.
+        schema:
+          type: string
+      - name: score_columns
+        in: query
+        description: 'The columns of scores: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: source_columns
+        in: query
+        description: 'A column for each of several classifiers: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: predicted_column
+        in: query
+        description: The column of the classifier's labels, if it is not named `predicted`.
+        schema:
+          type: string
+      - name: confidence_column
+        in: query
+        description: The column of those labels' confidence, if it is not named `confidence`.
+        schema:
+          type: string
+      - name: known_label_column
+        in: query
+        description: The column of confirmed labels, if it is not named `known_label`.
         schema:
           type: string
       requestBody:

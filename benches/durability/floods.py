@@ -6,6 +6,7 @@ import http.client
 import json
 import multiprocessing
 import os
+import random
 import socket
 import subprocess
 import threading
@@ -101,13 +102,17 @@ def in_pieces(body: bytes, pause: float = 0) -> Iterator[bytes]:
         time.sleep(pause)
 
 
+def an_answer() -> bytes:
+    return json.dumps({"answers": [{"id": random.randrange(10_000), "label": "positive"}]}).encode()
+
+
 def tenants(servers: Servers, short: bool) -> str:
     """The short form holds no time to a limit, since CI shares its cores."""
     seconds, lines = 2 if short else 10, []
     with Deployment(["all"], {}) as deployment, socket.create_server(("127.0.0.1", 0), backlog=512) as silent:
         greedy, other = Tenant.of(deployment, "greedy"), Tenant.of(deployment, "default")
         small, large = make_batch(200), make_batch(20_000)
-        own, others = greedy.run(small), other.run(small)
+        own, own_large, others = greedy.run(small), greedy.run(large), other.run(small)
         one, many, upload = json.dumps(make_batch(1)).encode(), json.dumps(large).encode(), lines_of(large)
         hooked = json.dumps(make_batch(2) | {"webhook_url": f"http://127.0.0.1:{silent.getsockname()[1]}/"}).encode()
         slowly = upload[: upload.index(b"\n", MEBIBYTE)]
@@ -117,6 +122,11 @@ def tenants(servers: Servers, short: bool) -> str:
             "large uploads": [lambda: greedy.send("/v1/jobs?validate_only=true", upload, JSON_LINES)] * 32,
             "slow uploads": [lambda: greedy.send("/v1/jobs?validate_only=true", in_pieces(slowly, 0.2), JSON_LINES)]
             * 200,
+            "answers and questions": [
+                lambda: greedy.send(f"{own_large}/answers", an_answer()),
+                lambda: greedy.send(f"{own_large}/questions", None),
+            ]
+            * 8,
             "webhooks": [lambda: greedy.send("/v1/jobs", hooked, Prefer="wait=5")] * 4,
         }
         for name, requests in floods.items():
@@ -171,6 +181,8 @@ def every_kind_of_work(senders: Sequence[Tenant]) -> list[Callable[[], int]]:
             lambda: tenant.send("/v1/jobs?validate_only=true", too_large, JSON_LINES, Content_Encoding="gzip"),
             lambda: tenant.send(f"{job}/rerun", b'{"answers": []}'),
             lambda: tenant.send(f"{job}/predict", later),
+            lambda: tenant.send(f"{job}/answers", an_answer()),
+            lambda: tenant.send(f"{job}/questions", None),
             lambda: tenant.send(f"{job}/results", None, Accept=JSON_LINES),
         ]
 

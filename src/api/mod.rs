@@ -10,6 +10,7 @@ mod kept_upload;
 mod multipart;
 mod observe;
 mod page;
+mod parameters;
 mod problem;
 mod request_schema;
 mod router;

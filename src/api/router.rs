@@ -12,7 +12,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 
 use super::problem::{Code, Problem};
 use super::routes::{documented, probes};
-use super::{Service, access, connection, observe, page};
+use super::{Service, access, connection, observe, page, parameters};
 use crate::settings::Role;
 
 pub fn router(service: Arc<Service>) -> Router {
@@ -25,7 +25,8 @@ pub fn router(service: Arc<Service>) -> Router {
         .layer(map_response(restrain_browsers))
         .layer(from_fn(connection::close_after_refusal))
         .layer(CatchPanicLayer::custom(|_| Problem::internal().into_response()))
-        .layer(from_fn_with_state(service.clone(), access::refuse_other_sites));
+        .layer(from_fn_with_state(service.clone(), access::refuse_other_sites))
+        .layer(from_fn(parameters::refuse_unknown));
     routes
         .fallback(async move || Code::RouteNotFound.because(format!("there is no such route; {advice}")))
         .method_not_allowed_fallback(async || {

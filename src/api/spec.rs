@@ -55,10 +55,8 @@ pub static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     for (path, operations) in entries(&mut document["paths"]) {
         entries(operations).values_mut().for_each(|operation| complete(path, operation));
     }
-    let parameters = document["paths"]["/v1/jobs"]["post"]["parameters"].as_array_mut().expect("it declares some");
-    for (name, description) in batch::QUERY_PARAMETERS {
-        parameters.push(json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}));
-    }
+    // With `upload`, there is none.
+    document["paths"]["/v1/jobs"]["post"]["requestBody"]["required"] = json!(false);
     for (_, name, description) in [ANY_ROUTE_ERRORS, JOB_ERRORS, ADAPTER_ERRORS, BODY_ERRORS].concat() {
         document["components"]["responses"][name] = json!({"description": description, "content": problem_content()});
     }
@@ -91,6 +89,13 @@ fn complete(path: &str, operation: &mut Value) {
     if is_guarded {
         operation["security"] = json!([{"key": []}, {}]);
     }
+    for (name, description) in batch::QUERY_PARAMETERS {
+        if operation.get("requestBody").is_some() && takes_in_query(path, name) {
+            let parameter =
+                json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}});
+            operation["parameters"].as_array_mut().expect("it declares some").push(parameter);
+        }
+    }
     let shared = [
         (is_guarded, ANY_ROUTE_ERRORS),
         (path.contains("{id}"), JOB_ERRORS),
@@ -105,6 +110,16 @@ fn complete(path: &str, operation: &mut Value) {
         responses.entry(*status).or_insert_with(|| json!({"$ref": format!("#/components/responses/{name}")}));
     }
     responses.sort_keys();
+}
+
+/// Whether a route takes this field of a batch as a parameter.
+fn takes_in_query(path: &str, name: &str) -> bool {
+    match path.rsplit('/').next() {
+        Some("jobs") => true,
+        Some("predict") => name.contains("_column"),
+        Some("rerun") => batch::Rerun::FIELDS.contains(&name),
+        _ => false,
+    }
 }
 
 fn problem_content() -> Value {

@@ -7,16 +7,16 @@ use super::error::unknown_name;
 use super::{Error, Request, options};
 use crate::adapt::Batch;
 
-const FIELDS: [&str; 4] = ["method", "options", "metadata", "webhook_url"];
-
 /// What a rerun changes.
 #[derive(Debug, Default)]
 pub struct Rerun(Request);
 
 impl Rerun {
+    pub const FIELDS: [&str; 4] = ["method", "options", "metadata", "webhook_url"];
+
     /// Takes a field of the body or a parameter of the query, where each option also goes by its own name.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        let known = [FIELDS.as_slice(), &options::OPTION_NAMES].concat();
+        let known = [Self::FIELDS.as_slice(), &options::OPTION_NAMES].concat();
         if !known.contains(&name.strip_prefix("options.").unwrap_or(name)) {
             return Err(unknown_name("parameter", name, &known));
         }

@@ -123,10 +123,6 @@ pub async fn parse<B: DeserializeOwned, T: Send + 'static>(
     service.jobs.compute(tenant, bytes, parse).await?
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NoQuery {}
-
 /// Give answers
 ///
 /// Stores the answers durably, all or none, and then learns from them. A later answer on a document replaces an
@@ -145,7 +141,6 @@ pub async fn give_answers(
     service: State,
     Tenant(tenant): Tenant,
     Path(JobPath { id }): Path<JobPath>,
-    Query(NoQuery {}): Query<NoQuery>,
     wait: Wait,
     IdempotencyKey(key): IdempotencyKey,
     JsonBytes(body): JsonBytes,

@@ -88,11 +88,10 @@ pub async fn predict_with_adapter(
 async fn answer(
     (service, tenant): (&Service, &str),
     model: Arc<Model>,
-    mut fields: Vec<(String, String)>,
+    fields: Vec<(String, String)>,
     body: Bytes,
     more: String,
 ) -> Result<Response, Problem> {
-    fields.retain(|(name, _)| name.contains("_column"));
     let request = with_fields(Request::default(), &fields)?;
     let (documents, memory) = if body.len() <= BRIEF_BYTES {
         (read(&request, &body, model.expects(), &service.settings.limits)?, service.jobs.reserve(tenant, 0).await?)

@@ -2,7 +2,7 @@ use std::{env, fs};
 
 use relabel::api::{error_codes, openapi_yaml};
 
-use crate::server::{TestServer, expect, refused};
+use crate::server::{TestServer, example_request, expect, refused};
 
 #[test]
 fn openapi_yaml_is_what_the_routes_declare() {
@@ -41,4 +41,18 @@ async fn the_routers_own_refusals_are_problems() {
     assert!(refused(server.get("/v1/jobs?staus=queued"), 400, "invalid_parameter").await.contains("`status`"));
     refused(server.post("/healthz"), 405, "method_not_allowed").await;
     assert_eq!(expect(server.get("/v1/jobs/x/cancel"), 405).await.headers()["allow"], "POST");
+}
+
+#[tokio::test]
+async fn no_route_ignores_a_query_parameter() {
+    let server = TestServer::start().await;
+    let job = server.run(&example_request()).await;
+    let retry = server.post(&format!("{job}/retry?webhook_url=x"));
+    assert!(refused(retry, 400, "invalid_parameter").await.contains("`webhook_url`"));
+    let predict = |query| server.post(&format!("{job}/predict?{query}")).json(&example_request());
+    assert!(refused(predict("method=tpa"), 400, "invalid_parameter").await.contains("`text_column`"));
+    expect(predict("text_column=text"), 200).await;
+    let delete = server.request(reqwest::Method::DELETE, &format!("{job}?dry_run=true"));
+    refused(delete, 400, "invalid_parameter").await;
+    assert_eq!(server.job_count().await, 1);
 }
