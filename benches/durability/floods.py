@@ -184,6 +184,7 @@ def every_kind_of_work(senders: Sequence[Tenant]) -> list[Callable[[], int]]:
             lambda: tenant.send(f"{job}/answers", an_answer()),
             lambda: tenant.send(f"{job}/questions", None),
             lambda: tenant.send(f"{job}/results", None, Accept=JSON_LINES),
+            lambda: tenant.send(f"{job}/results?columns=all", None, Accept="application/vnd.apache.parquet"),
         ]
 
     return [request for tenant in senders for request in of(tenant)] * 4
