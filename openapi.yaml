@@ -209,7 +209,7 @@ paths:
           text/tab-separated-values:
             schema:
               $ref: '#/components/schemas/File'
-        required: true
+        required: false
       responses:
         '200':
           description: 'The job, if it ended within `Prefer: wait`; with `validate_only`, how the batch was read.'
@@ -1291,6 +1291,11 @@ paths:
         description: The column of confirmed labels, if it is not named `known_label`.
         schema:
           type: string
+      - name: keep_columns
+        in: query
+        description: '`false` stores only the columns that are read, and leaves the others out of `columns=all`.'
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -1880,6 +1885,46 @@ paths:
         in: path
         description: The adapter's name.
         required: true
+        schema:
+          type: string
+      - name: text_column
+        in: query
+        description: The column or field of texts, if it is not named `text`. Repeat it to join several. Like every `…_column`, it takes a dotted path into a nested value, and an empty value for none.
+        schema:
+          type: string
+      - name: id_column
+        in: query
+        description: The column of ids, if it is not named `id`.
+        schema:
+          type: string
+      - name: score_columns
+        in: query
+        description: 'The columns of scores: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: source_columns
+        in: query
+        description: 'A column for each of several classifiers: with commas between them, or as a JSON list.'
+        schema:
+          type: string
+      - name: predicted_column
+        in: query
+        description: The column of the classifier's labels, if it is not named `predicted`.
+        schema:
+          type: string
+      - name: confidence_column
+        in: query
+        description: The column of those labels' confidence, if it is not named `confidence`.
+        schema:
+          type: string
+      - name: known_label_column
+        in: query
+        description: The column of confirmed labels, if it is not named `known_label`.
+        schema:
+          type: string
+      - name: keep_columns
+        in: query
+        description: '`false` stores only the columns that are read, and leaves the others out of `columns=all`.'
         schema:
           type: string
       requestBody:
@@ -2893,6 +2938,16 @@ components:
         - negative
         - positive
         document_count: 300
+        revision: 0
+        answers:
+          stored: 0
+          learned: 0
+          learning: false
+          error: null
+        erasure:
+          pending: 0
+          erased: 0
+          error: null
         progress: null
         summary:
           changed: 42
