@@ -18,7 +18,7 @@ use serde_json::{Map, Value, json};
 
 use crate::back_end::BackEnd;
 use crate::methods::read;
-use crate::server::{TestServer, example_documents, json_of, path_of, refused, succeeded};
+use crate::server::{TestServer, example_documents, expect, json_of, path_of, refused, succeeded};
 
 fn releases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")
@@ -130,6 +130,14 @@ async fn check_answers(server: &TestServer, release: &Path) {
         let (path, then) = (job["path"].as_str().unwrap(), &job["answers"]);
         let now = answers(server, path, &job["later"], then["rows"].as_array().unwrap().len()).await;
         assert_holds(&now, then, job["name"].as_str().unwrap_or(path));
+        for exchange in job["exchanges"].as_array().into_iter().flatten() {
+            let [method, path] = ["method", "path"].map(|field| exchange[field].as_str().unwrap());
+            let request = server.request(method.parse().unwrap(), path).header("accept", "application/x-ndjson");
+            let request = if exchange["body"].is_null() { request } else { request.json(&exchange["body"]) };
+            let reply = expect(request, 200).await.text().await.unwrap();
+            let lines = reply.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+            assert_holds(&lines.collect(), &exchange["lines"], path);
+        }
     }
 }
 

@@ -14,11 +14,12 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benches.service import JSON, Json, Service, start
+from benches.service import JSON, JSON_LINES, Json, Service, start
 
 HERE = Path(__file__).parent
 WORDS = 40
 ROWS_KEPT = 8
+WITH_ENCODER = {"encoder": "minilm"}
 chance = random.Random(1)
 
 
@@ -95,7 +96,7 @@ def cases() -> dict[str, tuple[Json, Json]]:
     }
     return {
         "topics": case(600, 3, reading_words, options={"ngrams": 1, "score_kind": "logit"}),
-        "encoder": case(120, 3, scored, options={"encoder": "minilm"}),
+        "encoder": case(120, 3, scored, options=WITH_ENCODER),
         "vectors": case(150, 4, lambda truth: {"vector": vector(truth), "scores": scores(truth, 4)}),
         "sources": case(120, 3, lambda truth: {"text": text(truth, 3), "sources": sources(truth)}),
         "bare labels": case(120, 3, lambda truth: {"text": text(truth, 3), "predicted": label(truth, 3)}),
@@ -139,7 +140,10 @@ def call(service: Service, method: str, path: str, body: Json | None = None, **h
 
 
 def finished(service: Service, name: str, request: Json, later: Json, **headers: str) -> Json:
-    job = service.run_job(request, JSON, "", **headers)
+    return described(service, name, service.run_job(request, JSON, "", **headers), later)
+
+
+def described(service: Service, name: str, job: Json, later: Json) -> Json:
     path, rows = f"/v1/jobs/{job['id']}", service.results(job)
     answers = {
         "job": call(service, "GET", path),
@@ -152,9 +156,46 @@ def finished(service: Service, name: str, request: Json, later: Json, **headers:
     return {"name": name, "path": path, "later": later, "answers": answers}
 
 
+def exchange(service: Service, method: str, path: str, body: Json | None = None) -> Json:
+    """A request that changes nothing, and each line of its reply."""
+    encoded = None if body is None else json.dumps(body).encode()
+    reply = service.fetch(method, path, encoded, Content_Type=JSON, Accept=JSON_LINES)
+    return {"method": method, "path": path, "body": body, "lines": [json.loads(line) for line in reply.splitlines()]}
+
+
+def answer(service: Service, job: Json, labels: dict[int, str | None], **more: object) -> None:
+    answers = [{"id": document, "label": label} for document, label in labels.items()]
+    call(service, "POST", f"/v1/jobs/{job['id']}/answers", {"answers": answers, **more}, Prefer="wait=60")
+
+
+def answered(service: Service) -> Json:
+    """With a new class, a "cannot tell", an answer that was taken back, and the documents' own fields."""
+    request, later = case(60, 3, lambda truth: scored(truth) | {"shelf": chance.randrange(9)}, options=WITH_ENCODER)
+    job = service.run_job(request)
+    path = f"/v1/jobs/{job['id']}"
+    call(service, "GET", f"{path}/questions")
+    answer(service, job, {row: "abc"[row % 3] for row in range(9)} | {9: None})
+    answer(service, job, {10: "new", 11: "new"}, new_classes=["new"])
+    call(service, "DELETE", f"{path}/answers/0", Prefer="wait=60")
+    routes = ["answers", "results?revision=0&changed=true", "results?columns=all&label=new"]
+    exchanges = [exchange(service, "GET", f"{path}/{route}") for route in routes]
+    return described(service, "answered", job, later) | {"exchanges": exchanges}
+
+
+def in_an_adapter(service: Service) -> Json:
+    """The second of three versions, which is pinned, has answers, and has lost a document."""
+    days = [case(60, 3, scored, adapter="daily") for _ in range(3)]
+    job, later, path = [service.run_job(request) for request, _ in days][1], days[1][1], "/v1/adapters/daily"
+    answer(service, job, {row: "abc"[row % 3] for row in range(6)})
+    call(service, "DELETE", f"/v1/jobs/{job['id']}/results/7", Prefer="wait=60")
+    call(service, "PATCH", path, {"pinned": job["id"]}, Prefer="wait=60")
+    exchanges = [exchange(service, "GET", path), exchange(service, "POST", f"{path}/predict", later)]
+    return described(service, "in an adapter", job, later) | {"exchanges": exchanges}
+
+
 @contextlib.contextmanager
 def serving(data: Path, role: str) -> Iterator[Service]:
-    encoder = {"RELABEL_ENCODERS__MODELS__MINILM__FOLDER": str(HERE / "encoder")}
+    encoder = {"RELABEL_ENCODERS__MODELS__MINILM__FOLDER": str(HERE / "encoder"), "RELABEL_ENCODERS__DEFAULT": "none"}
     service = start(data, flags=["--role", role], environment=encoder)
     try:
         yield service
@@ -168,6 +209,7 @@ def main(release: str) -> None:
     jobs = json.loads(listing.read_text()) if listing.exists() else []
     with serving(data, "all") as service:
         jobs += [finished(service, name, *both) for name, both in cases().items()]
+        jobs += [answered(service), in_an_adapter(service)]
         request, later = case(30, 3, scored, metadata={"run": 7}, options={"min_df": 2})
         keyed = finished(service, "finished, with a key", request, later, Idempotency_Key="first")
         jobs.append(keyed | {"key": "first", "request": request})
