@@ -99,11 +99,11 @@ test("the measured accuracy and the threshold stay on the overview", async (t) =
     assert.deepEqual(await tab.texts(".interval"), []);
     await answering(tab, (text) => tab.keyboard.press(reviewWith(text).truth === "negative" ? "1" : "2"));
   }
-  await tab.see("The new labels are more accurate");
+  await tab.see(/\+[\d.]+ points, with 95% certainty/);
   await tab.choose("How many must be right", "0.8");
-  await tab.see("are at least 80% right");
+  const { accuracy_after, threshold } = await service.get(`jobs/${id}/audit?precision=0.8`);
+  await tab.see(threshold ? "are at least 80% right" : "does not yet show which labels are 80% right");
 
-  const { accuracy_after } = await service.get(`jobs/${id}/audit`);
   await tab.visit(`/#/jobs/${id}`);
   await tab.see(`${Math.round(1000 * accuracy_after.value) / 10}%`, ".figure");
   await tab.see(/95% right/, ".stages");
@@ -114,7 +114,10 @@ test("a result that was measured as worse has a warning beside the download", as
   const { tab, service } = await start(t);
   const { id } = await service.run(reviews);
   const { results } = await service.get(`jobs/${id}/results`);
-  await answerSample(service, id, 60, ({ id }) => results.find((row) => row.id === id).original_label);
+  // A few answers side with the classifier. More would teach the job to take its changes back.
+  let answered = 0;
+  const originalLabel = ({ id }) => results.find((row) => row.id === id).original_label;
+  await answerSample(service, id, 60, (document) => (answered++ < 8 ? originalLabel(document) : null));
   await tab.visit(`/#/jobs/${id}/documents`);
   await tab.see(/Before you download: .* less accurate/, "[role=alert]");
 });

@@ -26,8 +26,6 @@ test("the example's moves lead to their documents, which have the words shown", 
   await shows(tab, "article .text", texts.slice(0, 20));
   const marks = results.slice(0, 20).flatMap((row) => row.marks.map(({ start, end }) => row.text.slice(start, end)));
   await shows(tab, "article mark", marks);
-  await tab.press("Next");
-  await shows(tab, "article .text", texts.slice(20, 40));
 });
 
 test("a class's documents are counted, and their text is searched", async (t) => {
@@ -38,11 +36,13 @@ test("a class's documents are counted, and their text is searched", async (t) =>
   await tab.visit(`/#/jobs/${id}`);
   await tab.press("positive");
   await tab.see(`1–20 of ${positive.length} documents`);
+  await tab.press("Next");
+  await shows(tab, "article .text", positive.slice(20, 40));
   await tab.type("Search", "BATTERY");
   const found = positive.filter((text) => /battery/i.test(text));
   await shows(tab, "article .text", found);
   await shows(tab, "article mark", found.join().match(/battery/gi));
-  await tab.see(`positive (${found.length})`, "select");
+  assert.ok((await tab.texts("option")).includes(`positive (${found.length})`));
   await tab.page.reload();
   await shows(tab, "article .text", found);
 });
@@ -86,13 +86,7 @@ test("a job with an encoder shows the documents nearest in meaning, which can be
   const [{ id, summary }] = (await service.get("jobs")).jobs;
   assert.equal(summary.encoder, "minilm");
 
-  const rows = (await service.get(`jobs/${id}/search`)).results;
-  const opened = await tab.page.$$eval(".nearest", (all) => all.map((details) => details.open));
-  assert.deepEqual(
-    opened,
-    rows.map((row) => row.changed && !row.words_decided),
-  );
-  if (!opened[0]) await tab.press("Closest in meaning");
+  await tab.page.$eval(".nearest", (details) => (details.open = true));
   const { results } = await service.get(`jobs/${id}/results/0/nearest?limit=3`);
   assert.equal(results.length, 3);
   await shows(
@@ -103,6 +97,21 @@ test("a job with an encoder shows the documents nearest in meaning, which can be
   await (await tab.control("Confirm", ".neighbour button")).click();
   await tab.see("confirmed", ".neighbour");
   assert.deepEqual((await service.get(`jobs/${id}/answers`)).answers, [{ id: results[0].id, label: results[0].label }]);
+});
+
+test("where meaning alone changed a label, the nearest documents are shown unasked", async (t) => {
+  const { tab, service } = await start(t);
+  const documents = Array.from({ length: 200 }, (_, row) => {
+    const [side, noise] = [row % 2 ? 1 : -1, (dimension) => Math.sin((row + 1) ** 2 * (dimension + 1)) / 3];
+    const margin = row % 7 ? 0.3 : -0.05;
+    const scores = { left: 0.5 - side * margin, right: 0.5 + side * margin };
+    return { text: `only${row}`, vector: [0, 1, 2, 3, 4, 5].map((dimension) => side + noise(dimension)), scores };
+  });
+  await tab.visit(`/#/jobs/${(await service.run(documents)).id}/documents?show=changed`);
+  await tab.see(/only\d+/, "article:first-of-type .neighbour");
+  await tab.choose("Show", "");
+  await tab.see("of 200 documents");
+  assert.equal(await tab.page.$eval("article:nth-of-type(2) .nearest", (details) => details.open), false);
 });
 
 test("markup in a text, an id, a class or a file's name stays text", async (t) => {

@@ -114,8 +114,7 @@ function stepList(steps) {
 /** @type {(job: Job, steps: Schemas["Step"][]) => HTMLElement} */
 function whyNothingChanged(job, steps) {
   const reason =
-    "Nothing in the documents spoke against the classifier strongly enough to overrule it. " +
-    "That does not show that its labels are right: a mistake that it makes every time looks like agreement. ";
+    "Unchanged labels may still be wrong: a mistake that the classifier makes every time looks like agreement. ";
   const next = link(jobAddress(job, "improve"), "A few answers from you can find those.");
   return section(
     "Why no label changed",
@@ -131,6 +130,8 @@ export async function overviewTab(job, _visit, audit) {
   const [report, first] = await Promise.all([getReport(job.id), getMoves(job.id, { limit: String(MOVES_AT_FIRST) })]);
   const { classes, transitions, steps, expanded_words } = report;
   const isUnchanged = transitions.length === 0 && classes.some(({ before }) => typeof before === "number");
+  /** The job said so before any answer. @param {string} text */
+  const isOutdated = (text) => job.revision > 0 && text.includes("labels were kept");
   const ownWords = element(
     "div",
     "row words",
@@ -147,7 +148,7 @@ export async function overviewTab(job, _visit, audit) {
       transitions.length > 0 && moves(job, first, transitions.length),
     ),
     expanded_words.length > 0 && section("Words of your own domain", null, ownWords),
-    ...(isUnchanged ? [] : job.warnings.map(warning)),
+    ...(isUnchanged ? [] : job.warnings.filter((text) => !isOutdated(text)).map(warning)),
     !isUnchanged && steps.length > 0 && method,
   ];
 }
