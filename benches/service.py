@@ -68,6 +68,10 @@ class Service:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
+    def cpu_seconds(self) -> float:
+        """By the clock that Linux keeps for each process."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)
+
     def is_ready(self) -> bool:
         try:
             return self.call("GET", "/readyz")[0] == 200

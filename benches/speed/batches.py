@@ -54,8 +54,12 @@ def texts(shape: Shape, truth: np.ndarray, chance: np.random.Generator) -> list[
 
 
 def batch(name: str) -> Json:
+    return generate(SHAPES[name])
+
+
+def generate(shape: Shape) -> Json:
     """A request whose black box is right about three times in four. With many classes it gives its top five."""
-    shape, chance = SHAPES[name], np.random.default_rng(0)
+    chance = np.random.default_rng(0)
     classes = [f"class-{index}" for index in range(shape.classes)]
     truth = chance.integers(shape.classes, size=shape.documents)
     logits = chance.standard_normal((shape.documents, shape.classes), np.float32)
