@@ -187,7 +187,14 @@ impl Jobs {
         let (drafts, model) = (std::mem::take(&mut *locked(&attempt.drafts)), locked(&attempt.model).take());
         if let Some((_, draft)) = model {
             self.discard(&draft).await;
-            self.keep_up_soon(Upkeep::Refit, &attempt.tenant, &draft.owner);
+        }
+        if let Some(adapter) = &attempt.adapter {
+            // What it has cached may hold documents that were erased while it ran, or its own if it was stopped.
+            let models = self.database.adapter_models(adapter).await.unwrap_or_default();
+            if !models.iter().any(|model| model.job == attempt.job) {
+                self.cache.forget(adapter);
+            }
+            self.keep_up_soon(Upkeep::Refit, &attempt.tenant, adapter);
         }
         if published.is_none_or(|record| record.status != Status::Succeeded) {
             self.cache.forget(&attempt.job);

@@ -69,8 +69,8 @@ struct AdapterChange {
 
 /// Pin an adapter, or roll it back
 ///
-/// It then predicts with that version and the answers of this moment, whatever jobs and answers follow. Only an
-/// erasure changes a pinned model. A model that is no longer stored is refitted, while the one before goes on serving.
+/// It then predicts with that version and the answers of this moment, whatever jobs and answers follow. Only taking
+/// documents out changes it. A model that is no longer stored is refitted, while the one before goes on serving.
 #[utoipa::path(patch, path = "/v1/adapters/{name}", tag = "Adapters", params(AdapterPath, Wait),
     request_body = AdapterChange,
     responses(

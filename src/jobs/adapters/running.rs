@@ -73,7 +73,7 @@ impl Jobs {
                 };
                 warnings.extend(warning.clone());
                 warnings.extend(left_out(recipe.all().count() - known.len()));
-                report.steps.insert(0, step(documents - results.len(), known.len() - 1));
+                report.steps.insert(0, step(documents - results.len()));
                 let (classes, learned_from) = (results.classes.clone(), documents as u64);
                 lineage = Some(Lineage { domain, classes, learned_from, warning });
                 learned = Some((stream, evidence));
@@ -149,9 +149,9 @@ fn left_out(jobs: usize) -> Option<String> {
         .then(|| format!("Earlier jobs that were left out, because they are damaged or were just deleted: {jobs}."))
 }
 
-fn step(documents: usize, jobs: usize) -> Step {
+fn step(documents: usize) -> Step {
     match documents {
         0 => Step::declined("adapter", "The adapter has no earlier documents like these."),
-        _ => Step::taken("adapter", format!("Also learned from {documents} documents of {jobs} earlier jobs.")),
+        _ => Step::taken("adapter", format!("Documents of earlier jobs that it also learned from: {documents}.")),
     }
 }

@@ -12,8 +12,8 @@ use crate::adapt::Model;
 use crate::batch::stored;
 use crate::jobs::outputs::{COPIES_WHILE_LOADING, Succeeded, TRUSTED_FOR, total_bytes};
 use crate::jobs::view::from_json;
-use crate::jobs::{Error, Failure, Jobs, POLL, Result};
-use crate::store::{self, FileKey, ModelRecord, NewFile, Upkeep};
+use crate::jobs::{Error, Failure, Jobs, POLL, Result, Status};
+use crate::store::{self, FileKey, JobRecord, ModelRecord, NewFile, Upkeep};
 
 impl Jobs {
     /// The model in use, with its job's id and revision. It may be [`TRUSTED_FOR`] out of date.
@@ -135,15 +135,22 @@ impl Jobs {
         Ok(true)
     }
 
-    /// Returns once no file of the adapter's holds anything of the documents that have been taken out of it so far.
+    /// Returns once no file or attempt of the adapter's holds anything of the documents that have been taken out of it so far.
     pub(in crate::jobs) async fn wait_for_removals(&self, tenant: &str, adapter: &str) -> Result<()> {
         self.keep_up_soon(Upkeep::Refit, tenant, adapter);
         let removals = self.database.adapter_by_id(adapter).await?.map_or(0, |now| now.counts.removals);
+        let running = self.database.jobs_of_adapter(tenant, adapter).await?;
         while self.database.adapter_models(adapter).await?.iter().any(|model| model.seen.removals < removals) {
             if let Some(error) = self.database.adapter_by_id(adapter).await?.and_then(|now| now.error) {
                 return Err(Error::RefitFailed(from_json::<Failure>(&error)?.detail));
             }
             tokio::time::sleep(POLL).await;
+        }
+        for job in running.iter().filter(|job| job.status == Status::Running) {
+            let is_same = |now: JobRecord| now.status == Status::Running && now.lease == job.lease;
+            while self.database.job(tenant, &job.id).await?.is_some_and(is_same) {
+                tokio::time::sleep(POLL).await;
+            }
         }
         self.wait_for_unsettled_files(adapter).await
     }

@@ -26,11 +26,13 @@ impl Jobs {
     pub async fn model(&self, tenant: &str, id: &str) -> Result<Arc<Model>> {
         let ask = async { self.succeeded(tenant, id).await.map(Arc::new) };
         let job = self.published.get_or_ask((tenant.into(), id.into()), ask).await?;
-        match self.model_of(&job, None).await {
-            // An erasure has just replaced it.
-            Err(Error::Busy) => self.model_at(tenant, id, None).await,
-            model => model,
+        let (deadline, mut model) = (Instant::now() + self.settings.admission_timeout, self.model_of(&job, None).await);
+        // An erasure has just replaced it, or what it was being refitted from.
+        while matches!(model, Err(Error::Busy)) && Instant::now() < deadline {
+            tokio::time::sleep(TRUSTED_FOR).await;
+            model = self.model_at(tenant, id, None).await;
         }
+        model
     }
 
     /// Without a `revision`, the newest that is learned. Its number comes first.

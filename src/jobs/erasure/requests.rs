@@ -73,11 +73,11 @@ impl Jobs {
         }
 
         let record = self.record(tenant, id).await?;
-        self.cache.forget(id);
         if let Some(adapter) = &record.adapter {
             self.wait_for_removals(tenant, adapter).await?;
         }
         self.wait_for_unsettled_files(id).await?;
+        self.cache.forget(id);
         for rerun in &reruns {
             while self.database.job(tenant, rerun).await?.is_some_and(|rerun| rerun.erasing > 0) {
                 tokio::time::sleep(POLL).await;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ndarray::{Array2, s};
-use relabel::jobs::{Jobs, Status};
+use relabel::jobs::{Jobs, Status, Submission};
 use relabel::progress::Progress;
 use serde_json::{Value, json};
 
@@ -111,4 +111,32 @@ async fn damaged_vectors_are_encoded_again_and_deleted_ones_leave_no_byte() {
     }
     assert!(holders().is_empty());
     service.jobs.shutdown().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_adapter_keeps_its_encoder_and_an_erased_documents_vector_leaves_no_byte() {
+    let (service, documents) = (Service::start(BackEnd::local()).await, documents(60));
+    let (jobs, patience, mut ids) = (&service.jobs, Duration::from_mins(1), Vec::new());
+    for (documents, options) in [(&documents[..30], json!({"encoder": "minilm"})), (&documents[30..], json!({}))] {
+        let batch = read(&json!({"classes": ["even", "odd"], "documents": documents, "options": options}).to_string());
+        let submission = Submission { adapter: Some("tickets".into()), ..batch.into() };
+        let job = jobs.wait("one", &jobs.submit("one", submission).await.unwrap().id, patience).await.unwrap();
+        assert_eq!(job.summary.unwrap().encoder.unwrap(), "minilm");
+        ids.push(job.id);
+    }
+    let memory = jobs.reserve("one", 0).await.unwrap();
+    let vectors = async || jobs.embeddings("one", &ids[0], &memory).await.unwrap().unwrap().vectors;
+    let before = vectors().await;
+    let vector: &[u8] = &Vec::from_iter(before.row(0).iter().flat_map(|number| number.to_le_bytes()));
+    let holds = |path: &PathBuf| std::fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, vector).is_some());
+    assert!(files(service.back_end.folder.path()).iter().any(holds));
+
+    jobs.erase_from_job("one", &ids[0], "0").await.unwrap();
+    assert_eq!(jobs.wait_for_erasure("one", &ids[0], patience).await.unwrap().unwrap().erasure.pending, 0);
+    assert!(!files(service.back_end.folder.path()).iter().any(holds));
+    assert_eq!(vectors().await, before.slice(s![1.., ..]));
+    // The others are still found by their texts, and the erased one is not.
+    assert!(!service.run("one", &documents[1..30], json!({"encoder": "minilm"})).await.2);
+    assert!(service.run("one", &documents[..1], json!({"encoder": "minilm"})).await.2);
+    jobs.shutdown().await;
 }
