@@ -123,7 +123,8 @@ pub async fn list_results(
     }
 
     let (default, most) = if explain { (20, 100) } else { (1000, 10_000) };
-    let (start, limit) = (cursor.map_or(0, |cursor| cursor.row), count("limit", query.limit, default, most)?);
+    let start = cursor.map_or(Ok(0), |cursor| cursor.row_among(selection.results.len()))?;
+    let limit = count("limit", query.limit, default, most)?;
     let length = selection.results.len() as u64;
     let ((rows, next), selection) =
         memory.compute_alone(length, move || (selection.page(start, limit), selection)).await?;
@@ -135,7 +136,7 @@ pub async fn list_results(
     } else {
         memory.compute_alone(size, move || selection.json_array(rows.into_iter())).await?
     };
-    let next = serde_json::json!(next.map(|row| Cursor { row, revision }.to_string()));
+    let next = serde_json::json!(next.map(|row| Cursor::write(row, revision, length as usize)));
     Ok(json(memory.carry(
         [b"{\"results\":", &array[..], format!(",\"next\":{next},\"revision\":{revision}}}").as_bytes()].concat(),
     )))

@@ -47,6 +47,7 @@ async fn an_erased_document_leaves_the_job_and_its_reruns_and_the_others_keep_th
         [desk.rows(&job, "").await, desk.rows(&job, "?revision=0").await, desk.rows(&of_rerun, "?columns=all").await]
     };
     let mut expected = all_rows().await;
+    let page = json_of(desk.get(&format!("{job}/results?limit=5")), 200).await;
     check_traces(&back_end, true);
 
     let done = json_of(desk.delete(&format!("{job}/results/0-1")), 200).await;
@@ -61,6 +62,8 @@ async fn an_erased_document_leaves_the_job_and_its_reruns_and_the_others_keep_th
     };
     assert_eq!(ours(all_rows().await), ours(expected));
     assert_eq!(json_of(desk.get(&format!("{job}/answers")), 200).await["answers"], json!([answers[1]]));
+    refused(desk.get(&format!("{job}/results?cursor={}", page["next"].as_str().unwrap())), 400, "invalid_parameter")
+        .await;
     refused(desk.delete(&format!("{job}/results/0-1")), 404, "document_not_found").await;
 
     desk.answer(&job, json!({"answers": [{"id": "0-199", "label": "billing"}]})).await;
