@@ -75,7 +75,7 @@ impl Jobs {
         let (model, all) = (self.model_at(tenant, id, Some(revision)).await?, results.clone());
         let mut moves = Vec::new();
         for moved in self.compute(tenant, 16 * all.len() as u64, move || moved_rows(&all, limit)).await? {
-            let documents = self.content(tenant, id, &moved.sample).await?;
+            let documents = self.content(tenant, id, &results, &moved.sample).await?;
             let sizes = documents.iter().map(|document| document.bytes() as u64);
             let (bytes, longest) = (sizes.clone().sum::<u64>(), sizes.max().unwrap_or(0));
             let memory = self.reserve(tenant, 4 * bytes + EXPLAINING_COST * longest).await?;

@@ -154,9 +154,15 @@ impl Jobs {
         Ok((Arc::new(batch), memory))
     }
 
-    /// The content of the documents at these positions, without reading the others.
-    pub async fn content(&self, tenant: &str, id: &str, positions: &[usize]) -> Result<Vec<Content>> {
-        let file = &self.record(tenant, id).await?.batch_file;
+    /// The content of the documents at these positions of `results`, without reading the others.
+    pub async fn content(
+        &self,
+        tenant: &str,
+        id: &str,
+        results: &Results,
+        positions: &[usize],
+    ) -> Result<Vec<Content>> {
+        let file = &self.batch_file(tenant, id, results).await?;
         let memory = &self.reserve(tenant, 0).await?;
         let read = |range: Range<u64>| async move {
             memory.grow(COPIES_WHILE_LOADING * range.end.saturating_sub(range.start)).await?;

@@ -61,7 +61,7 @@ impl Questions {
         classes: &[String],
     ) -> Result<Json<Self>, Problem> {
         let rows: Vec<_> = questions.iter().map(|question| question.row).collect();
-        let contents = service.jobs.content(tenant, id, &rows).await?;
+        let contents = service.jobs.content(tenant, id, results, &rows).await?;
         let documents = questions.iter().zip(&contents).map(|(question, content)| Question {
             id: DocumentId::new(results.ids.get(question.row)),
             text: text_of(content),

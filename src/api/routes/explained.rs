@@ -27,8 +27,10 @@ pub async fn explained(
     revision: u64,
     rows: &[usize],
 ) -> Result<Vec<Box<RawValue>>, Problem> {
-    let (model, contents) =
-        tokio::try_join!(jobs.model_at(tenant, id, Some(revision)), jobs.content(tenant, id, rows))?;
+    let (model, contents) = tokio::try_join!(
+        jobs.model_at(tenant, id, Some(revision)),
+        jobs.content(tenant, id, &selection.results, rows)
+    )?;
     let writer = selection.writer(ResultFormat::JsonLines);
     let mut objects = Vec::with_capacity(rows.len());
     for (&row, content) in rows.iter().zip(contents) {

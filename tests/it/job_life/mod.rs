@@ -136,13 +136,16 @@ async fn a_job_sent_to_one_process_is_run_by_another_and_read_from_the_first() {
     assert_eq!(*api.results(TENANT, &id).await.unwrap(), expected.results);
     assert_eq!(*api.report(TENANT, &id).await.unwrap(), expected.report);
     assert_eq!(*api.batch(TENANT, &id).await.unwrap().0, batch("a", 20));
-    assert_eq!(api.content(TENANT, &id, &[3]).await.unwrap(), [Content::from_texts(["great fine confidential\0 3"])]);
+    assert_eq!(
+        api.content(TENANT, &id, &expected.results, &[3]).await.unwrap(),
+        [Content::from_texts(["great fine confidential\0 3"])]
+    );
     let (memory, model) = (api.reserve(TENANT, 0).await.unwrap(), api.model(TENANT, &id).await.unwrap());
     let predicted = api.predict(&memory, model, batch("b", 2).documents).await.unwrap();
     assert_eq!(predicted.labels, [0, 1]);
 
     assert!(matches!(api.results("another", &id).await, Err(Error::NotFound)));
-    assert!(matches!(api.content("another", &id, &[0]).await, Err(Error::NotFound)));
+    assert!(matches!(api.content("another", &id, &expected.results, &[0]).await, Err(Error::NotFound)));
     assert!(matches!(api.get(TENANT, "../\0").await, Err(Error::NotFound)));
 }
 
