@@ -1,9 +1,10 @@
 """The time of a day's batch, and the storage, as an adapter grows to 50,000 generated documents.
 
-python -m benches.adapters.growth [--shape NAME] [--encoder NAME] [--earlier-batch SIZE]
+python -m benches.adapters.growth [--shape NAME] [--encoder NAME | --vectors] [--earlier-batch SIZE]
 """
 
 import argparse
+import base64
 import dataclasses
 import json
 import os
@@ -11,8 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from benches import service
-from benches.service import Service
+from benches.service import Json, Service
 from benches.speed import batches
 
 DAY, EARLIER, TIMED_DAYS = 100, 50_000, 3
@@ -34,10 +37,20 @@ def megabytes(folder: str, pattern: str) -> float:
     return sum(file.stat().st_size for file in Path(folder).rglob(pattern) if file.is_file()) / 1e6
 
 
+def add_vectors(documents: list[Json]) -> None:
+    """As long as e5's, and around a centre for each label of the black box."""
+    chance = np.random.default_rng(0)
+    centres = chance.standard_normal((len(documents[0]["scores"]), 384))
+    for document in documents:
+        vector = centres[np.argmax(document["scores"])] + 4 * chance.standard_normal(384)
+        document["vector"] = base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shape", choices=batches.SHAPES, default="large", help="of the documents")
     parser.add_argument("--encoder", default="none")
+    parser.add_argument("--vectors", action="store_true", help="send generated vectors, to spare the encoding")
     parser.add_argument("--earlier-batch", type=int, default=DAY, help="larger ones reach 50,000 sooner")
     arguments = parser.parse_args()
     shape = dataclasses.replace(batches.SHAPES[arguments.shape], documents=EARLIER + TIMED_DAYS * DAY)
@@ -45,6 +58,8 @@ def main() -> None:
     request = batches.batch("stream")
     request.update(adapter="growth", options={"encoder": arguments.encoder})
     documents, step = request.pop("documents"), arguments.earlier_batch
+    if arguments.vectors:
+        add_vectors(documents)
     print(f"{shape.classes} classes, {shape.mean_words} words a text, encoder {arguments.encoder}")
     with tempfile.TemporaryDirectory() as folder:
         api = service.start(folder)
