@@ -77,11 +77,12 @@ fn similarity(rows: &SparseRows, these: &[usize], those: &[usize]) -> (f64, f64)
 /// labelled both, so the model's own growth moves neither.
 pub(super) fn of_labels(results: &Results, now: Range<usize>, before: Range<usize>) -> Option<String> {
     let moved = |counts: &dyn Fn(usize) -> bool| {
-        let share = |rows: &Range<usize>| rows.clone().filter(|&row| counts(row)).count() as f64 / rows.len() as f64;
-        let (from, to) = (share(&before), share(&now));
-        // The arcsine of a share's root has the variance 1 / 4n, whatever the share.
-        let error = (0.25 / now.len() as f64 + 0.25 / before.len() as f64).sqrt();
-        let errors = (to.sqrt().asin() - from.sqrt().asin()).abs() / error;
+        // A share, and Anscombe's arcsine of it, whose variance is 1 / (4n + 2) even near 0 and 1.
+        let [(from, angle, variance), (to, new_angle, new_variance)] = [&before, &now].map(|rows| {
+            let (count, all) = (rows.clone().filter(|&row| counts(row)).count() as f64, rows.len() as f64);
+            (count / all, ((count + 0.375) / (all + 0.75)).sqrt().asin(), 1.0 / (4.0 * all + 2.0))
+        });
+        let errors = (new_angle - angle).abs() / (variance + new_variance).sqrt();
         let change = format!("from {:.0}% to {:.0}%", 100.0 * from, 100.0 * to);
         (errors > SIGNIFICANT && (to - from).abs() >= NOTABLE_SHARE).then_some((errors, change))
     };

@@ -107,7 +107,8 @@ pub async fn search_documents(
 
     let offset = cursor.map_or(0, |cursor| cursor.row).min(rows.len());
     let (page, total) = (&rows[offset..rows.len().min(offset + limit)], rows.len());
-    let cursor_at = |row| Cursor { row, revision }.to_string();
+    let documents = shown.len();
+    let cursor_at = |row| Cursor::write(row, revision, documents);
     Ok(Json(Found {
         results: explained((jobs, &tenant, &id), &Selection::all(shown), newest, page).await?,
         total,

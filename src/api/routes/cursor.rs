@@ -5,7 +5,7 @@ use crate::jobs;
 
 #[derive(Clone, Copy)]
 pub struct Cursor {
-    row: usize,
+    pub row: usize,
     pub revision: u64,
     /// How many the job had. A cursor of release 0.1.0 is a row alone.
     documents: Option<usize>,
