@@ -1808,8 +1808,8 @@ paths:
       - Adapters
       summary: Pin an adapter, or roll it back
       description: |-
-        It then predicts with that version and the answers of this moment, whatever jobs and answers follow. Only an
-        erasure changes a pinned model. A model that is no longer stored is refitted, while the one before goes on serving.
+        It then predicts with that version and the answers of this moment, whatever jobs and answers follow. Only taking
+        documents out changes it. A model that is no longer stored is refitted, while the one before goes on serving.
       operationId: pin_adapter
       parameters:
       - name: name
