@@ -36,6 +36,11 @@ impl Database {
         Ok(AnswersRecord::read(&row)?.zip(Some(row.try_get("history")?)))
     }
 
+    pub async fn history_length(&self, job: &str) -> Result<usize> {
+        let statement = self.sql("SELECT CAST(octet_length(history) AS BIGINT) FROM answers WHERE job = $1");
+        self.read(statement.bind(job)).await?.first().map_or(Ok(0), |row| Ok(row.try_get::<i64, _>(0)? as usize))
+    }
+
     pub async fn questions(&self, job: &str) -> Result<Vec<String>> {
         let rows = self.read(self.sql("SELECT documents FROM questions WHERE job = $1").bind(job)).await?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()

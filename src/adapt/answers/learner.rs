@@ -15,10 +15,10 @@ use super::features::WEIGHTING;
 use super::given::{Answer, Answers};
 use super::link::{Link, logits};
 use super::regression::{NOISE, Solution};
-use super::selection_bias::implied_confirmations;
+use super::selection_bias::passed_over;
 use crate::adapt::Error;
 use crate::adapt::sample::select_rows;
-use crate::adapt::softmax::{best_class, softmax_rows};
+use crate::adapt::softmax::softmax_rows;
 use crate::adapt::word_weights::WordWeights;
 use crate::denoise::add_product;
 use crate::progress::Progress;
@@ -166,13 +166,9 @@ impl<'a> Learner<'a> {
     }
 
     fn regress(&self, examples: &[Answer]) -> Result<Solution, Error> {
-        let (examples, prior) = (&examples[..examples.len().min(MOST_EXAMPLES)], self.evidence.first.prior());
-        let label_of = |row: usize| best_class(prior.row(row).to_slice().expect("standard layout"));
-        // Where there are too few unanswered rows, each stands for several.
-        let implied = implied_confirmations(examples, label_of).min(MOST_EXAMPLES);
-        let implied =
-            implied.min(self.unanswered.len() * self.evidence.first.len().div_ceil(self.evidence.training.rows.len()));
-        let implied = self.unanswered.iter().cycle().take(implied).map(|&row| (row, None));
+        let examples = &examples[..examples.len().min(MOST_EXAMPLES)];
+        let implied = passed_over(examples, &self.unanswered, &self.evidence.first);
+        let implied = implied.into_iter().take(MOST_EXAMPLES).map(|row| (row, None));
         let targets: Vec<_> = examples.iter().map(|answer| (answer.row, answer.label)).chain(implied).collect();
         let blocks = targets.len().div_ceil(BLOCK_ROWS);
         let solve = |block: usize| {

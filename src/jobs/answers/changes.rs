@@ -10,7 +10,7 @@ use crate::adapt::Answers;
 use crate::batch::{Limits, SentAnswers};
 use crate::jobs::keys::digest;
 use crate::jobs::view::{Description, from_json};
-use crate::jobs::{Error, Jobs, Result};
+use crate::jobs::{Error, Jobs, Reservation, Result};
 use crate::store::{AnswersChange, AnswersRecord, Upkeep};
 
 /// How long other processes leave the learning to the one that took the answers.
@@ -24,6 +24,9 @@ const SHORTEST_ENTRY: usize = "[0,0,true],".len();
 /// A job's answers as they were read.
 struct Standing {
     record: AnswersRecord,
+    /// Holds the history, as text and as it is worked on.
+    memory: Reservation,
+    bytes: u64,
     text: Option<String>,
     known: Arc<Answers>,
     /// How many documents the job has, and has lost.
@@ -34,10 +37,6 @@ struct Standing {
 impl Standing {
     fn history(&self) -> Result<History> {
         self.text.as_deref().map_or_else(|| Ok(History::default()), History::read)
-    }
-
-    fn bytes(&self) -> u64 {
-        (ENTRY_BYTES * (self.text.as_ref().map_or(0, String::len) / SHORTEST_ENTRY + self.known.given.len())) as u64
     }
 }
 
@@ -53,9 +52,8 @@ impl Jobs {
     pub async fn stored_answers(&self, tenant: &str, id: &str, revision: Option<u64>) -> Result<(u64, Answers)> {
         let standing = self.standing(tenant, id).await?;
         let revision = revision.unwrap_or(standing.record.stored_revision);
-        let (bytes, read) =
-            (standing.bytes(), move || Ok((revision, standing.history()?.at(revision, &standing.known))));
-        self.reserve(tenant, bytes).await?.compute_alone(bytes, read).await?
+        let (memory, bytes) = (standing.memory.clone(), standing.bytes);
+        memory.compute_alone(bytes, move || Ok((revision, standing.history()?.at(revision, &standing.known)))).await?
     }
 
     /// Those of a job whose batch has these `known` labels.
@@ -119,7 +117,7 @@ impl Jobs {
         let (edit, request) = (Arc::new(edit), request.as_ref().map(|(key, digest)| (key.as_str(), digest.as_str())));
         loop {
             let (standing, edit) = (self.standing(tenant, id).await?, edit.clone());
-            let (from, bytes) = (standing.record.clone(), standing.bytes() + work);
+            let (from, bytes) = (standing.record.clone(), standing.bytes + work);
             let ((left, erased), adapter) = (standing.documents, standing.adapter.clone());
             if left != documents as u64 {
                 return Err(Error::Busy);
@@ -129,6 +127,8 @@ impl Jobs {
             {
                 return if earlier == digest { Ok(revision) } else { Err(Error::IdempotencyMismatch) };
             }
+            let memory = standing.memory.clone();
+            memory.grow(work).await?;
             let edited = move || {
                 let (mut history, known) = (standing.history()?, &standing.known);
                 let before = history.at(history.revision(), known);
@@ -136,7 +136,7 @@ impl Jobs {
                 let (stored, learned) = history.counts(standing.record.learned_revision, known);
                 Ok::<_, Error>((history.revision(), history.write(), stored, learned))
             };
-            let (revision, history, stored, learned) = self.compute(tenant, bytes, edited).await??;
+            let (revision, history, stored, learned) = memory.compute(bytes, edited).await??;
             let change = AnswersChange {
                 job: id,
                 from: &from,
@@ -172,8 +172,11 @@ impl Jobs {
             };
             self.cache.get_or_load(id, &format!("known labels of {}", job.batch_file), load).await?
         };
+        let entries = self.database.history_length(id).await? / SHORTEST_ENTRY + known.given.len();
+        let bytes = (ENTRY_BYTES * entries) as u64;
+        let memory = self.reserve(tenant, bytes).await?;
         let (record, text) = self.database.answers(id).await?.unzip();
         let documents = (description.document_count, job.erased);
-        Ok(Standing { record: record.unwrap_or_default(), text, known, documents, adapter: job.adapter })
+        Ok(Standing { record: record.unwrap_or_default(), memory, bytes, text, known, documents, adapter: job.adapter })
     }
 }

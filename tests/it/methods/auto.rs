@@ -225,7 +225,8 @@ fn confirmed_labels_that_are_no_fair_sample_do_no_harm() {
         let mut confirmed = documents.clone();
         confirm(&mut confirmed, picked);
         let rest = |outcome: &Outcome| right(&outcome.results.labels[400..], &documents[400..]);
-        assert!(rest(&auto(&confirmed)) > rest(&before) - 1.0);
+        let (before, after) = (rest(&before), rest(&auto(&confirmed)));
+        assert!(after > before - 1.0, "{after} after {before}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! What holds for every method that corrects a black box, and what is particular to each.
 
+mod answers;
 mod auto;
 mod awkward_batches;
 mod rules;
