@@ -17,7 +17,7 @@ const REDRAW_EVERY: Duration = Duration::from_millis(100);
 #[command(next_help_heading = "Adapters")]
 pub struct AdapterFlags {
     /// Also learn from this adapter's earlier batches and answers, and add this batch to them
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["questions", "files", "audit"])]
     pub adapter: Option<String>,
 
     /// Where the adapter is kept; a service may be running on it [default: server.data_dir of the settings]

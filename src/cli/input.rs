@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::progress_bar::ProgressBar;
-use crate::batch::{self, Compression, Format, Limits, Request, Submission};
+use crate::adapt::{Answers, Documents};
+use crate::batch::{self, Compression, Format, Limits, Request, SentAnswers, Submission};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -128,6 +129,24 @@ impl Input {
     }
 }
 
+/// The answers in a table, whose classes begin with `classes`.
+pub fn read_answers(
+    path: &Path,
+    documents: &Documents,
+    (classes, new_classes): (&[String], &[String]),
+    limits: &Limits,
+    bar: &ProgressBar,
+) -> Result<Answers, Failure> {
+    let file = Opened::at(path, None, limits, bar)?;
+    let sent = SentAnswers::from_table((file.body, file.format), new_classes.to_vec(), documents, limits);
+    sent.and_then(|sent| sent.resolve(&documents.ids, classes, limits)).map_err(|error| refusal(path, error))
+}
+
+pub fn holds_answers(path: &Path, limits: &Limits, bar: &ProgressBar) -> bool {
+    let holds = |file: Opened| batch::holds_answers(file.body, file.format, limits);
+    path.is_file() && Opened::at(path, None, limits, bar).is_ok_and(holds)
+}
+
 fn name(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
 }
@@ -135,9 +154,10 @@ fn name(path: &Path) -> String {
 /// The reader's messages name a query's parameters, which are flags here.
 pub fn with_flags(message: &str) -> String {
     let parameters = batch::QUERY_PARAMETERS.iter().map(|(name, _)| *name).filter(|name| batch::is_about_columns(name));
-    parameters.fold(message.replace("in `classes`", "in --classes"), |message, name| {
-        message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
-    })
+    let message =
+        message.replace("in `classes`", "in --classes").replace("list it in `new_classes`", "use --new-class");
+    parameters
+        .fold(message, |message, name| message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-"))))
 }
 
 fn refusal(path: &Path, error: batch::Error) -> Failure {

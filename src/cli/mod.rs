@@ -10,6 +10,7 @@ macro_rules! say {
 mod adapt;
 mod adapter;
 mod allocator;
+mod answers;
 mod completions;
 mod encode;
 mod encoders;

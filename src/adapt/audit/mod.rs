@@ -9,6 +9,6 @@ mod tally;
 mod tests;
 mod threshold;
 
-pub use accuracy::{Audit, Judged, audit};
+pub use accuracy::{Audit, Interval, Judged, audit};
 pub use intervals::gain_interval;
 pub use sample::Strata;

@@ -1,6 +1,5 @@
 use ndarray::Array2;
 
-use super::accuracy::Interval;
 use super::*;
 use crate::adapt::{Answer, Results};
 

@@ -40,25 +40,7 @@ pub(super) fn collect(
     let mut reader =
         TableReader { format, list, choice, collector, limits, layout: None, blank_rows: 0, largest_row: 0 };
     let sheets = xlsx::Sheets::default();
-    let parse = |feed: &mut Feed| {
-        if matches!(format, Format::Csv | Format::Tsv) {
-            return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits))
-                .map(|origin| (origin, Bytes::new()));
-        }
-        let file = whole(body, limits)?;
-        let parse = |rows: &mut RowFeed| match format {
-            Format::Xlsx => {
-                xlsx::parse(file.clone(), choice, &sheets, rows).map(|name| (Origin::Sheet(name), Bytes::new()))
-            }
-            _ => parquet::parse(file.clone(), rows)
-                .map(|pages| (Origin::Parquet { rows: 0, largest_row: 0, pages }, file.clone())),
-        };
-        let measure = || feed::in_turns(|feed| parse(&mut RowFeed::new(feed, limits)), |_| Ok(())).map(drop);
-        parse(&mut RowFeed {
-            suspicion: Some((suspect_size(file.len() as u64), &measure)),
-            ..RowFeed::new(feed, limits)
-        })
-    };
+    let parse = |feed: &mut Feed| parse(body, format, choice, &sheets, feed, limits);
     let origin = feed::side_by_side(parse, |chunk| {
         limits.memory.take(chunk.tape.memory() as u64)?;
         reader.add(chunk)
@@ -84,6 +66,58 @@ pub(super) fn collect(
         origin => (origin, file),
     };
     Ok(Some(keeper.finish(&layout.columns.found, is_kept, origin, file)))
+}
+
+/// Feeds the rows, and gives a Parquet file's bytes back.
+fn parse(
+    body: impl Read,
+    format: Format,
+    choice: &ColumnChoice,
+    sheets: &xlsx::Sheets,
+    feed: &mut Feed,
+    limits: &Limits,
+) -> Result<(Origin, Bytes), Error> {
+    if matches!(format, Format::Csv | Format::Tsv) {
+        return delimited::parse(body, format, choice, &mut RowFeed::new(feed, limits))
+            .map(|origin| (origin, Bytes::new()));
+    }
+    let file = whole(body, limits)?;
+    let parse = |rows: &mut RowFeed| match format {
+        Format::Xlsx => xlsx::parse(file.clone(), choice, sheets, rows).map(|name| (Origin::Sheet(name), Bytes::new())),
+        _ => parquet::parse(file.clone(), rows)
+            .map(|pages| (Origin::Parquet { rows: 0, largest_row: 0, pages }, file.clone())),
+    };
+    let measure = || feed::in_turns(|feed| parse(&mut RowFeed::new(feed, limits)), |_| Ok(())).map(drop);
+    parse(&mut RowFeed { suspicion: Some((suspect_size(file.len() as u64), &measure)), ..RowFeed::new(feed, limits) })
+}
+
+/// A table that is no batch, with every cell as text.
+#[derive(Default)]
+pub(super) struct Plain {
+    pub header: Vec<String>,
+    pub rows: Vec<(Place, Vec<String>)>,
+}
+
+impl Plain {
+    /// Its header is found by the `names` that it should have.
+    pub fn read(body: impl Read, format: Format, names: &[&str], limits: &Limits) -> Result<Self, Error> {
+        let texts = Some(names.iter().map(|&name| name.to_owned()).collect());
+        let (choice, mut table) = (ColumnChoice { texts, ..ColumnChoice::default() }, Self::default());
+        let add = |chunk: &mut Chunk| {
+            let mut start = 0;
+            if table.header.is_empty() {
+                let header =
+                    if format == Format::Parquet { Header::first(chunk) } else { Header::find(chunk, &choice) };
+                let Some(header) = header else { return Ok(()) };
+                (start, table.header) = (header.record + 1, header.names);
+            }
+            let texts = |row| cells_of(row).map(|cell| cell.shown().into_owned()).collect();
+            table.rows.extend(chunk.nodes().skip(start).map(|(place, row)| (place, texts(row))));
+            limits.check_documents(table.rows.len())
+        };
+        feed::in_turns(|feed| parse(body, format, &choice, &xlsx::Sheets::default(), feed, limits), add)?;
+        Ok(table)
+    }
 }
 
 /// Workbooks and Parquet files keep their index at the end, so they cannot be read as they arrive.

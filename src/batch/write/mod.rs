@@ -10,7 +10,7 @@ mod xlsx;
 
 use std::io::{self, Write};
 
-pub(super) use self::rows::Rows;
+pub(super) use self::rows::{Form, Rows};
 pub use self::sheet::Selection;
 use self::sheet::Sheet;
 use self::stored_parquet::Original;

@@ -7,6 +7,12 @@ use foldhash::HashSet;
 use crate::batch::own_cells::Origin;
 use crate::batch::tape::Node;
 
+/// The columns of a table that a person fills in. The cells after `answer` are its choices.
+pub(in crate::batch) struct Form {
+    pub text: u16,
+    pub answer: u16,
+}
+
 pub(in crate::batch) trait Rows {
     fn header(&self) -> &[String];
 
@@ -18,6 +24,10 @@ pub(in crate::batch) trait Rows {
 
     fn origin(&self) -> &Origin {
         &Origin::Typed
+    }
+
+    fn form(&self) -> Option<Form> {
+        None
     }
 
     /// A cell as a format with types should hold it.

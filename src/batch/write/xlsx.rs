@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::sync::mpsc;
 
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{
+    DataValidation, ExcelDateTime, Format, Formula, Workbook, Worksheet, XlsxError, column_number_to_name,
+};
 
-use super::rows::Rows;
+use super::rows::{Form, Rows};
 use crate::batch::error::quoted;
 use crate::batch::own_cells::Origin;
 use crate::batch::tape::Node;
@@ -39,6 +41,7 @@ pub(super) fn write(rows: &impl Rows, out: &mut impl Write) -> io::Result<()> {
         let _ = worksheet.set_name(name);
     }
     worksheet.set_freeze_panes(1, 0).map_err(io::Error::other)?;
+    rows.form().map_or(Ok(()), |form| lay_out(worksheet, &form, rows)).map_err(io::Error::other)?;
     worksheet.write_row_with_format(0, 0, rows.header(), &Format::new().set_bold()).map_err(io::Error::other)?;
     let mut row = 0;
     rows.for_each(|cells| {
@@ -50,6 +53,17 @@ pub(super) fn write(rows: &impl Rows, out: &mut impl Write) -> io::Result<()> {
     })?;
     workbook.save_to_writer_finish().map_err(io::Error::other)?;
     pass_on()
+}
+
+/// Makes the texts readable, and offers each row's choices in a list, beside which any answer may be typed.
+fn lay_out(worksheet: &mut Worksheet, form: &Form, rows: &impl Rows) -> Result<(), XlsxError> {
+    let last = rows.header().len() as u16 - 1;
+    worksheet.set_column_width(form.text, 90)?.set_column_format(form.text, &Format::new().set_text_wrap())?;
+    worksheet.set_column_range_width(form.answer, last, 24)?;
+    let [first, last] = [form.answer + 1, last].map(column_number_to_name);
+    let choices = DataValidation::new().allow_list_formula(Formula::new(format!("${first}2:${last}2")));
+    let last_row = rows.count().max(1) as u32;
+    worksheet.add_data_validation(1, form.answer, last_row, form.answer, &choices.show_error_message(false)).map(drop)
 }
 
 /// The library must own what it streams to.

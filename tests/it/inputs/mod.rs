@@ -7,6 +7,7 @@ mod commands;
 mod kinds;
 mod limits;
 mod properties;
+mod question_tables;
 mod requests;
 mod score_forms;
 mod tables;
