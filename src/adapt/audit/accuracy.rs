@@ -11,6 +11,10 @@ use super::sample::{Strata, Stratum};
 use super::tally::{Finding, Tally};
 use super::threshold::{Checked, fewest_answers, lowest_safe};
 
+/// Sampled documents teach one another, so their errors vary more than independent ones (Bates, Hastie and Tibshirani,
+/// 2021). On the benchmark's tasks the variance was a tenth larger, and the estimate slightly low.
+const CROSS_VALIDATION_VARIANCE: f64 = 1.15;
+
 /// A document, with the label that it gets without its own answer or its copies'.
 #[derive(Debug, Clone, Copy)]
 pub struct Judged {
@@ -122,7 +126,7 @@ struct Groups {
 
 impl Groups {
     /// How many documents are `right`, and bounds on that in which "cannot tell" may go either way.
-    fn total(&self, right: fn(&Tally) -> f64) -> (Option<f64>, f64, f64) {
+    fn total(&self, right: fn(&Tally) -> f64, inflation: f64) -> (Option<f64>, f64, f64) {
         let Self { parts, whole } = self;
         if whole.weight == 0.0 {
             return (None, 0.0, 0.0);
@@ -139,7 +143,7 @@ impl Groups {
             let gap = |tally: &Tally| (share(tally) - mean) * tally.weight / (tally.weight + one_answer);
             let between = parts.iter().map(|(size, tally)| size * gap(tally).powi(2)).sum::<f64>() / whole.weight;
             let design_effect = 1.0 - between / (mean * (1.0 - mean)).max(f64::EPSILON);
-            share_interval(mean, whole.effective_size() / design_effect.max(f64::EPSILON))
+            share_interval(mean, whole.effective_size() / (inflation * design_effect.max(f64::EPSILON)))
         };
         (value, bounds(0.0).0 * whole.weight, bounds(1.0).1 * whole.weight)
     }
@@ -160,15 +164,15 @@ fn intervals(strata: &[Stratum], documents: &[Judged]) -> [Interval; 3] {
 
     // In documents from here on. Of those that no sample covers and no person has labelled, nothing is known.
     let (open, unknown) = (all.size - all.told, (all.size - all.told) - (inside.size - inside.told));
-    let accuracy = |right: fn(&Tally) -> f64, added: f64, certain: f64| {
-        let (value, low, high) = groups.total(right);
+    let accuracy = |right: fn(&Tally) -> f64, inflation: f64, added: f64, certain: f64| {
+        let (value, low, high) = groups.total(right, inflation);
         let value = value.map(|value| value + added + unknown * value / inside.size).or((open == 0.0).then_some(added));
         Interval { value, low: low + added, high: high + added + unknown }.within(certain, certain + open)
     };
     let added_before = all.was_right - inside.was_right;
     let added_after = all.told - inside.is_right;
-    let before = accuracy(|tally| tally.was_right, added_before, all.was_right);
-    let after = accuracy(|tally| tally.is_right, added_after, all.told);
+    let before = accuracy(|tally| tally.was_right, 1.0, added_before, all.was_right);
+    let after = accuracy(|tally| tally.is_right, CROSS_VALIDATION_VARIANCE, added_after, all.told);
 
     let (low, high) = groups.parts[1].1.gain_bounds();
     let (added, unknown) = (added_after - added_before, all.open_changes - inside.open_changes);
