@@ -115,7 +115,8 @@ impl<'a> Learner<'a> {
         let rows: Vec<Vec<_>> = (0..count).map(|index| fold(index).map(|answer| answer.row).collect()).collect();
         let classes: Vec<_> = (0..count).flat_map(fold).filter_map(|answer| answer.label).collect();
         let logits = logits(self.held_out(&rows, CALIBRATION_FOLDS)?);
-        Ok(Link::fit(self.examples.len(), logits.view(), &classes))
+        let adds_a_class = self.answers.classes.len() > self.evidence.first.prior().ncols();
+        Ok(Link::fit(self.examples.len(), adds_a_class, logits.view(), &classes))
     }
 
     /// The scores of the rows of each of `folds`, from a fit that lacks every `period`-th example from the fold's on.

@@ -15,8 +15,10 @@ const USUAL_EXPONENT: f32 = 1.8;
 const EXPONENT_DEVIATION: f32 = 0.3;
 /// The probability of an answer that is a slip, so that none decides the exponent.
 const SLIP: f32 = 1e-4;
-/// The answers take over from the method's probabilities in this many steps, so that the first changes little.
-const ANSWERS_TO_TAKE_OVER: f32 = 10.0;
+/// The answers take over from the method's probabilities in this many steps, since the first ten may all point one way
+/// by chance. Where they add a class, of which the method knows nothing, they do so sooner.
+const ANSWERS_TO_TAKE_OVER: f32 = 30.0;
+const ANSWERS_TO_ADD_A_CLASS: f32 = 10.0;
 
 #[derive(Debug, Clone)]
 pub(in crate::adapt) struct Link {
@@ -37,7 +39,7 @@ pub(super) fn logits(mut scores: Array2<f32>) -> Array2<f32> {
 
 impl Link {
     /// The likeliest exponent, given the `logits` that documents of these `classes` got without their own answers.
-    pub fn fit(answers: usize, logits: ArrayView2<f32>, classes: &[u32]) -> Self {
+    pub fn fit(answers: usize, adds_a_class: bool, logits: ArrayView2<f32>, classes: &[u32]) -> Self {
         let exponent = |deviations: f32| USUAL_EXPONENT * (deviations * EXPONENT_DEVIATION).exp();
         let posterior = |deviations: f32| {
             let mut probabilities = logits.to_owned();
@@ -46,8 +48,9 @@ impl Link {
             (given.map(|probability| (probability + SLIP).ln()).sum::<f32>() - deviations.powi(2) / 2.0, deviations)
         };
         let best = (-16..=16).map(|quarters| posterior(quarters as f32 / 4.0)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let enough = if adds_a_class { ANSWERS_TO_ADD_A_CLASS } else { ANSWERS_TO_TAKE_OVER };
         Self {
-            share: (answers as f32 / ANSWERS_TO_TAKE_OVER).min(1.0),
+            share: (answers as f32 / enough).min(1.0),
             exponent: exponent(best.map_or(0.0, |(_, deviations)| deviations)),
             bias: Array1::zeros(logits.ncols()),
         }
