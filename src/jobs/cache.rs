@@ -42,6 +42,8 @@ impl Cache {
         name: &str,
         load: impl Future<Output = Result<(Arc<T>, u64)>>,
     ) -> Result<Arc<T>> {
+        // Loads nest, and each level would otherwise hold several copies of the next one's future on the stack.
+        let load = Box::pin(load);
         let cell = {
             let mut entries = locked(&self.entries);
             let (cell, used) = entries.entry((job.into(), name.into())).or_insert((Arc::default(), Instant::now()));
