@@ -10,7 +10,7 @@ use futures::TryStreamExt;
 
 use super::extract::header;
 use super::intake::{Upload, parse, refusal, with_fields};
-use super::problem::Problem;
+use super::problem::{Code, Problem};
 use super::{Service, body, multipart};
 use crate::batch::stored::{self, UploadKind};
 use crate::batch::{self, Compression, Format, Submission};
@@ -38,6 +38,9 @@ pub async fn keep(
     } else {
         (upload.hold(chunks).await?, Format::from_file_name(name).or(Format::from_media_type(content_type).ok()))
     };
+    if file.iter().all(Bytes::is_empty) {
+        return Err(Code::UnreadableBody.because("the file is empty; send it as the body, or as a form's `file` part"));
+    }
     let (format, length, pieces) = upload
         .run(move |limits| {
             let file = joined(file);

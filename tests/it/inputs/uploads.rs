@@ -139,6 +139,14 @@ async fn uploads_count_against_the_quota_until_they_are_erased() {
     upload(send()).await;
 }
 
+#[tokio::test]
+async fn an_empty_upload_is_refused() {
+    let server = TestServer::start().await;
+    for request in [server.post("/v1/uploads"), form(server.post("/v1/uploads"), "a.csv", b"")] {
+        assert!(refused(request, 400, "unreadable_body").await.contains("empty"));
+    }
+}
+
 fn archive(entry: &str) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     archive.start_file(entry, zip::write::SimpleFileOptions::default()).unwrap();
