@@ -31,7 +31,7 @@ def halves(request: Json, truth: list[str]) -> tuple[Json, dict[str, str], list[
 
 def accuracy(person: Person, later: list[Json], truth: list[str], field: str = "label") -> float:
     rows = person.post("predict", {"documents": later})["results"]
-    return 100 * mean(row[field] == label for row, label in zip(rows, truth, strict=True))
+    return 100 * float(mean(row[field] == label for row, label in zip(rows, truth, strict=True)))
 
 
 def gains(service: Service, curve: str, request: Json, truth: list[str]) -> list[float]:
