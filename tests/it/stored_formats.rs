@@ -138,6 +138,8 @@ async fn check_answers(server: &TestServer, release: &Path) {
             let lines = reply.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
             assert_holds(&lines.collect(), &exchange["lines"], path);
         }
+        let first = &server.rows(path, "?columns=all").await[0];
+        assert_eq!((&first["text"], &first["label"]), (&then["first"]["text"], &then["first"]["label"]));
     }
 }
 

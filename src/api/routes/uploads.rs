@@ -29,6 +29,7 @@ pub struct UploadQuery {
     request_body(content((File = "application/octet-stream"), (UploadForm = "multipart/form-data"))),
     responses(
         (status = 201, description = "The file is stored.", body = KeptUpload),
+        (status = 422, description = "The file is empty."),
         (status = 507, description = "The store is full, or the tenant's quota."),
     ),
 )]
