@@ -29,6 +29,7 @@ pub(super) struct Sheets {
 
 /// Returns the name of the sheet that it read.
 pub(super) fn parse(file: Bytes, choice: &ColumnChoice, sheets: &Sheets, rows: &mut RowFeed) -> Result<String, Error> {
+    let file = consistent(file, rows.limits)?;
     check_expansion(&file, rows.limits)?;
     let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
     sheets.all.get_or_init(|| workbook.sheet_names());
@@ -43,6 +44,23 @@ fn unreadable(cause: impl Display) -> Error {
         "the workbook cannot be read ({}); save it as .xlsx without a password, and send it whole",
         quoted(&cause.to_string())
     ))
+}
+
+/// Some programs write an entry's two headers with different flags. Other readers open such a file and ours does not,
+/// so its entries are copied to a new archive, still compressed.
+fn consistent(file: Bytes, limits: &Limits) -> Result<Bytes, Error> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(file.clone())).map_err(unreadable)?;
+    if archive.validate_header_consistency().is_ok() {
+        return Ok(file);
+    }
+    limits.memory.take(file.len() as u64)?;
+    let (mut copy, mut left) = (zip::ZipWriter::new(Cursor::new(Vec::with_capacity(file.len()))), file.len() as u64);
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index).map_err(unreadable)?;
+        left = left.checked_sub(entry.compressed_size()).ok_or_else(|| unreadable("its parts overlap"))?;
+        copy.raw_copy_file(entry).map_err(unreadable)?;
+    }
+    Ok(copy.finish().map_err(unreadable)?.into_inner().into())
 }
 
 /// The library holds a workbook's shared strings in memory, so their size is checked before it opens them. An

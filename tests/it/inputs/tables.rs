@@ -145,6 +145,16 @@ fn the_sheet_with_the_batch_is_found_among_others() {
 }
 
 #[test]
+fn a_workbook_whose_two_headers_differ_in_a_flag_is_read() {
+    let csv = clean_csv(&tickets(10, 1));
+    let mut file = workbook(&[("Tickets", &csv)]);
+    let entries = Vec::from_iter(memchr::memmem::find_iter(&file, b"PK\x03\x04"));
+    // The flag says that the entry's size follows its data.
+    entries.into_iter().for_each(|start| file[start + 6] ^= 8);
+    assert_same(&read(file, Format::Xlsx, &[]).unwrap().batch, &read(csv, Format::Csv, &[]).unwrap().batch);
+}
+
+#[test]
 fn parquet_s_lists_and_dictionaries_are_read() {
     let list =
         |rows: [[f32; 2]; 2]| ListArray::from_iter_primitive::<Float32Type, _, _>(rows.map(|row| Some(row.map(Some))));
