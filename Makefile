@@ -17,7 +17,7 @@ run: build
 	@examples/first-run.sh target/release/relabel $(LISTEN)
 
 test: setup
-	@env cargo test --locked
+	@env cargo test --release --locked --config .ci/unoptimised.toml
 
 build: setup
 	@env cargo build --release --locked

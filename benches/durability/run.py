@@ -38,7 +38,7 @@ def suite(servers: Servers, short: bool) -> str:
     """The tests of the store, the jobs and earlier releases' data, on PostgreSQL and S3."""
     urls = {"RELABEL_TEST_POSTGRES": servers.postgres.url, "RELABEL_TEST_S3": servers.s3.url}
     tests = ["store::", "job_life::", "stored_", "api::answers::", "adapters::"]
-    command = ["cargo", "test", "--quiet", "--test", "it", "--", *tests]
+    command = ["cargo", "test", "--quiet", "--release", "--config=.ci/unoptimised.toml", "--test", "it", "--", *tests]
     subprocess.run(command, env=os.environ | urls | servers.s3.environment, check=True)
     return "the tests pass on PostgreSQL and S3"
 

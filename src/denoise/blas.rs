@@ -5,7 +5,6 @@
 use std::ffi::c_int;
 use std::sync::Once;
 
-use blas_src as _;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, LinalgScalar, s};
 use rayon::prelude::*;
