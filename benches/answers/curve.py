@@ -88,7 +88,7 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", help="names, groups or patterns; all by default")
     parser.add_argument("--vendors", action="store_true", help="the tasks of vendors' services and language models")
     parser.add_argument("--vectors", action="store_true", help="send cached e5 vectors, to spare the encoding")
-    parser.add_argument("--curves", type=lambda names: names.split(","), default=CURVES, help=",".join(CURVES))
+    parser.add_argument("--curves", type=lambda names: names.split(","), default=CURVES[:3], help=",".join(CURVES))
     parser.add_argument("--sources", action="store_true", help="instead, several black boxes against the best one")
     parser.add_argument("--plot", action="store_true", help="also draw the curves")
     parser.add_argument("--least", type=float, help="fail if the first curve's mean gain at 50 answers is below this")
