@@ -1,17 +1,19 @@
-"""The gain of `auto` and `tpa` on the stress set, by each trait of a task.
+"""The gain of `auto` on the stress set, with vectors and with words alone, by each trait of a task.
 
 python -m benches.accuracy.stress [--part tune] [--tasks N]
 """
 
 import argparse
 from collections import defaultdict
+from collections.abc import Callable
 from statistics import mean
 
 from benches.accuracy import stress_tasks
 from benches.accuracy.measures import adapt, gain, print_table
-from benches.service import serve
+from benches.accuracy.shared import with_vectors
+from benches.service import Json, serve
 
-METHODS = ["auto", "tpa"]
+WAYS: dict[str, Callable[[Json], Json]] = {"with e5": with_vectors, "words alone": lambda request: request}
 
 
 def is_harm(points: float, documents: int) -> bool:
@@ -26,25 +28,25 @@ def main() -> None:
     arguments = parser.parse_args()
     gains: dict[tuple[str, str], dict[str, list[tuple[float, int]]]] = defaultdict(lambda: defaultdict(list))
     harms = []
-    with serve() as service:
+    with serve(RELABEL_ENCODERS__DEFAULT="none") as service:
         for task in stress_tasks.tasks(arguments.part, arguments.tasks):
-            request, truth = task.request(), [f"c{c}" for c in task.truth]
-            for method in METHODS:
-                points = gain(adapt(service, request | {"method": method}), truth)
+            for way, prepare in WAYS.items():
+                points, size = gain(adapt(service, prepare(task.request())), task.labels()), len(task.truth)
                 for trait in [("", "all"), *task.traits.items()]:
-                    gains[trait][method].append((points, len(truth)))
-                if method == "auto" and is_harm(points, len(truth)):
-                    harms.append((points, task.name, len(truth), ", ".join(task.traits.values())))
+                    gains[trait][way].append((points, size))
+                if is_harm(points, size):
+                    harms.append((points, way, task.name, size, ", ".join(task.traits.values())))
 
     def cells(results: list[tuple[float, int]]) -> list[object]:
         points = [points for points, _ in results]
         return [f"{mean(points):+.1f}", f"{min(points):+.1f}", sum(is_harm(*result) for result in results)]
 
+    header = ["trait", "value", "tasks", *(name for way in WAYS for name in (way, "worst", "harmed"))]
+    rows = sorted(gains.items())
     print_table(
-        ["trait", "value", "tasks", *(name for method in METHODS for name in (f"`{method}`", "worst", "harmed"))],
-        ([*trait, len(by["auto"]), *cells(by["auto"]), *cells(by["tpa"])] for trait, by in sorted(gains.items())),
+        header, ([*trait, len(by["with e5"]), *(c for way in WAYS for c in cells(by[way]))] for trait, by in rows)
     )
-    print_table(["`auto`", "task", "documents", "traits"], ([f"{harm[0]:+.1f}", *harm[1:]] for harm in sorted(harms)))
+    print_table(["loss", "way", "task", "documents", "traits"], ([f"{h[0]:+.1f}", *h[1:]] for h in sorted(harms)))
 
 
 if __name__ == "__main__":

@@ -53,6 +53,9 @@ class StressTask:
     scores: Floats
     truth: list[int]
 
+    def labels(self) -> list[str]:
+        return [f"c{c}" for c in self.truth]
+
     def request(self) -> dict[str, Any]:
         classes = [f"c{c}" for c in range(self.scores.shape[1])]
         if self.traits["output"] == "labels":

@@ -1,4 +1,4 @@
-"""What priors, confirmed labels, several black boxes, `confidence`, the review list and `predict` are worth.
+"""What priors, several black boxes, `confidence`, the review list and `predict` are worth, with words alone.
 
 python -m benches.accuracy.uses [TABLE ...]
 """
@@ -12,15 +12,11 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import Any
 
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-
 from benches.accuracy.measures import accuracy, adapt, calibration_error, gain, print_table
 from benches.accuracy.shared import scorecard_tasks
 from benches.service import JSON, Service, serve
 
 Figures = dict[str, float]
-KNOWN_COUNTS = [40, 100, 200]
 LATER_DOCUMENTS = 1000
 
 
@@ -30,25 +26,6 @@ def priors(service: Service, task: Any) -> Figures:
     options = {"class_priors": {name: counts[name] / len(truth) for name in request["classes"]}}
     told = adapt(service, request | {"options": options})
     return {"gain": gain(adapt(service, request), truth), "with the true shares": gain(told, truth)}
-
-
-def known_labels(service: Service, task: Any) -> Figures:
-    """Accuracy on the documents that no run has a confirmed label for."""
-    request, truth = task.request(), task.spec["truth"]
-    order = random.Random(task.name).sample(range(len(truth)), len(truth))
-    rest = order[max(KNOWN_COUNTS) :]
-    words, expected = TfidfVectorizer(sublinear_tf=True).fit_transform(task.texts()), [truth[i] for i in rest]
-    rows = adapt(service, request)
-    figures = {"black box": accuracy([rows[i] for i in rest], expected, "original_label")}
-    figures["0"] = accuracy([rows[i] for i in rest], expected)
-    for count in KNOWN_COUNTS:
-        for i in order[:count]:
-            request["documents"][i]["known_label"] = truth[i]
-        rows = adapt(service, request)
-        figures[str(count)] = accuracy([rows[i] for i in rest], expected)
-        alone = LogisticRegression(C=100).fit(words[order[:count]], [truth[i] for i in order[:count]])
-        figures[f"{count} alone"] = 100 * alone.score(words[rest], expected)
-    return figures
 
 
 def sources(service: Service, task: Any) -> Figures:
@@ -83,11 +60,12 @@ def confidence(service: Service, task: Any) -> Figures:
 
 
 def predict(service: Service, task: Any) -> Figures:
-    """Accuracy on a fifth of the documents, when they are in the batch and when they arrive after it."""
+    """Accuracy on one half of the documents, when they are in the batch and when they arrive after the other half."""
     request, truth = task.request(), task.spec["truth"]
-    later = random.Random(task.name).sample(range(len(truth)), min(len(truth) // 5, LATER_DOCUMENTS))
+    order = random.Random(task.name).sample(range(len(truth)), len(truth))
+    later = order[:LATER_DOCUMENTS][: len(truth) // 2]
     documents, expected, rows = request["documents"], [truth[i] for i in later], adapt(service, request)
-    job = service.run_job(request | {"documents": [documents[i] for i in sorted({*range(len(truth))} - {*later})]})
+    job = service.run_job(request | {"documents": [documents[i] for i in order[len(truth) // 2 :]]})
     body = json.dumps({"documents": [documents[i] for i in later]}).encode()
     predicted = json.loads(service.fetch("POST", f"/v1/jobs/{job['id']}/predict", body, Content_Type=JSON))["results"]
     return {
@@ -106,7 +84,6 @@ class Table:
 SCORED = ["amazon", "newsgroups", "multiclass", "lexicon", "transformer", "skewed", "small", "no-shift"]
 TABLES = {
     "priors": Table(priors, [*SCORED, "labels-only", "tiny", "simulated-strong"]),
-    "known-labels": Table(known_labels, [*SCORED, "labels-only", "simulated-strong"]),
     "sources": Table(sources, SCORED),
     "confidence": Table(confidence, [*SCORED, "labels-only", "tiny", "simulated-strong"]),
     "predict": Table(predict, [*SCORED, "labels-only"]),
@@ -116,7 +93,7 @@ TABLES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; all by default")
-    with serve() as service:
+    with serve(RELABEL_ENCODERS__DEFAULT="none") as service:
         for table in map(TABLES.__getitem__, parser.parse_args().tables or TABLES):
             groups: dict[str, list[Figures]] = defaultdict(list)
             for task in scorecard_tasks(table.groups):
