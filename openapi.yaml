@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: relabel
   description: Makes a text classifier more accurate on your documents, without retraining it and without labels. Submit a batch with the classifier's scores, follow the job, and collect better labels.
-  version: 0.1.0
+  version: 0.2.0
 servers:
 - url: http://127.0.0.1:8080
 paths:

@@ -53,7 +53,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: relabel
-          image: relabel:0.1.0
+          image: relabel:0.2.0
           args: [serve, --role, api]
           envFrom:
             - secretRef: {name: relabel}
@@ -108,7 +108,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: relabel
-          image: relabel:0.1.0
+          image: relabel:0.2.0
           args: [serve, --role, worker]
           envFrom:
             - secretRef: {name: relabel}
