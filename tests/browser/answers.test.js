@@ -112,12 +112,14 @@ test("the measured accuracy and the threshold stay on the overview", async (t) =
 
 test("a result that was measured as worse has a warning beside the download", async (t) => {
   const { tab, service } = await start(t);
-  const { id } = await service.run(reviews);
+  const { id } = await service.run(reviews, "skewed", { options: { class_priors: { negative: 0.1, positive: 0.9 } } });
   const { results } = await service.get(`jobs/${id}/results`);
-  // A few answers side with the classifier. More would teach the job to take its changes back.
-  let answered = 0;
-  const originalLabel = ({ id }) => results.find((row) => row.id === id).original_label;
-  await answerSample(service, id, 60, (document) => (answered++ < 8 ? originalLabel(document) : null));
+  // One changed document and one other get the classifier's label. More would teach the job to undo its changes.
+  const left = { true: 1, false: 1 };
+  await answerSample(service, id, 60, (document) => {
+    const { changed, original_label } = results.find((row) => row.id === document.id);
+    return left[changed]-- > 0 ? original_label : null;
+  });
   await tab.visit(`/#/jobs/${id}/documents`);
   await tab.see(/Before you download: .* less accurate/, "[role=alert]");
 });
