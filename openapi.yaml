@@ -2729,6 +2729,11 @@ components:
         words:
         - word: snapped
           weight: 0.21
+        marks:
+        - start: 0
+          end: 7
+          weight: 0.21
+        words_decided: true
     Failure:
       type: object
       description: Why a job failed.
@@ -3735,6 +3740,7 @@ components:
           positive: 0.17
         original_label: positive
         changed: true
+        confirmed: false
     ReviewEntry:
       type: object
       required:
