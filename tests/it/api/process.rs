@@ -68,7 +68,8 @@ async fn logs_are_json_with_request_ids_and_no_document_reaches_them_or_the_metr
     let refusal = expect(submit(json!([document, document])).header("x-request-id", "trace-17"), 422).await;
     assert_eq!(refusal.headers()["x-request-id"], "trace-17");
     assert!(refusal.text().await.unwrap().contains(PRIVATE));
-    expect(client.get(format!("{url}{job}/results/{PRIVATE}?label={PRIVATE}")), 200).await;
+    expect(client.get(format!("{url}{job}/results/{PRIVATE}")), 200).await;
+    expect(client.get(format!("{url}{job}/results?label={PRIVATE}&{PRIVATE}=1")), 400).await;
     let metrics = expect(client.get(format!("{url}/metrics")), 200).await.text().await.unwrap();
     assert!(metrics.contains(r#"relabel_http_requests_total{method="POST",route="/v1/jobs",status="422"} 1"#));
 

@@ -284,7 +284,8 @@ fn labels(rows: &[Value]) -> Vec<(Value, Value)> {
 async fn through_the_api(server: &TestServer, documents: &[Value], query: &str) -> [Vec<(Value, Value)>; 2] {
     let lines: String = documents.iter().map(|document| format!("{document}\n")).collect();
     let job = succeeded(server.upload(&format!("?method=tpa&{query}"), "application/x-ndjson", lines)).await;
-    let later = server.post(&format!("{job}/predict?{query}")).json(&json!({"documents": documents[..16]}));
+    let columns = Vec::from_iter(query.split('&').filter(|pair| pair.contains("_column"))).join("&");
+    let later = server.post(&format!("{job}/predict?{columns}")).json(&json!({"documents": documents[..16]}));
     [labels(&server.rows(&job, "").await), labels(json_of(later, 200).await["results"].as_array().unwrap())]
 }
 

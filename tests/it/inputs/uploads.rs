@@ -177,6 +177,6 @@ async fn a_file_of_another_kind_is_told_what_it_is_and_what_to_do_however_it_com
         }
         assert!(details.iter().all(|detail| detail.contains(what) && detail.contains(remedy)), "{details:#?}");
     }
-    refused(server.post("/v1/uploads"), 422, "invalid_request").await;
+    refused(server.post("/v1/uploads"), 400, "unreadable_body").await;
     assert!(refused(server.upload("", "application/pdf", "x"), 415, "unsupported_media_type").await.contains("a PDF"));
 }
