@@ -156,7 +156,7 @@ async fn the_data_folder_of_every_release_gives_the_same_answers() {
             assert_eq!(server.rows(&rerun, "").await.len(), then["job"]["document_count"]);
             // So does learning from an answer.
             let answers = server.post(&format!("{path}/answers")).header("prefer", "wait=60").json(&answer);
-            assert_eq!(json_of(answers, 200).await["revision"], 1);
+            assert_eq!(json_of(answers, 200).await["revision"], then["job"]["revision"].as_u64().unwrap_or(0) + 1);
             assert_eq!(server.rows(path, "").await[0]["label"], then["job"]["classes"][1]);
         }
     }
