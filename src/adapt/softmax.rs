@@ -33,7 +33,7 @@ pub(super) fn softmax(scores: &mut [f32], slope: f32) {
 
 /// The same for each row of `width` scores.
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn softmax_each(scores: &mut [f32], width: usize, slope: f32) {
+fn softmax_each(scores: &mut [f32], width: usize, slope: f32) {
     for row in scores.chunks_exact_mut(width) {
         let highest = highest(row);
         row.iter_mut().for_each(|score| *score -= highest);

@@ -67,14 +67,15 @@ impl Statistics {
     pub(super) fn measure(opinion: &Opinion, first: &FirstRound, clusters: &Clusters) -> Self {
         let (logits, classes) = (probe(&opinion.logits), opinion.logits.ncols());
         let (len, labels) = (logits.nrows(), best_classes(logits));
-        let (evidence, settled) = (first.blend.evidence(), clusters.blend.scores());
-        let (evidence, members) = (evidence.view(), best_classes(probe(&settled)));
+        let (evidence, settled) = (first.blend.evidence(), clusters.blend.evidence() + &clusters.blend.bias);
+        let (evidence, members) = (evidence.view(), best_classes(settled.view()));
         let [of_labels, of_clusters] = [&labels, &members].map(|labels| Standardised::of_labels(labels, classes));
 
         let [wording, topic, vector] =
             [Reading::Wording, Reading::Topic, Reading::Vector].map(|reading| first.blend.part(reading));
         let broad = probe(&vector.or(topic).or(wording).expect("there is a source").scores);
         let fit = |scores: ArrayView2<f32>| Standardised::new(scores).correlation(&of_labels);
+        let broad_fit = fit(broad);
         let between = |[a, b]: [&Array2<f32>; 2]| Standardised::new(probe(a)).correlation(&Standardised::new(probe(b)));
         let beyond_labels = |views: [&Array2<f32>; 2]| between(views) - fit(probe(views[0])) * fit(probe(views[1]));
         let halves = |targets| first.blend.parts.iter().find_map(|part| part.0.halves(targets, len));
@@ -83,10 +84,10 @@ impl Statistics {
         };
         let largest = |labels: &[u32]| class_counts(labels, classes).into_iter().max().unwrap_or(0) as f32 / len as f32;
         let disputes = disagreement(&members, &labels) + SLACK;
-        let clear_disputes = disputes_in_surer_half(probe(&settled), &members, &labels) + SLACK / 2.0;
+        let clear_disputes = disputes_in_surer_half(settled.view(), &members, &labels) + SLACK / 2.0;
         let error = ((len * (classes - 1)) as f32).sqrt().recip();
         // Texts that are plainly beside the point, such as pictures' captions, tell nothing of the black box.
-        let says_something = |own: &f32| own + SIGNIFICANCE * error > fit(broad) / 4.0;
+        let says_something = |own: &f32| own + SIGNIFICANCE * error > broad_fit / 4.0;
         let literal_fit = wording.map(|wording| fit(probe(&wording.scores)));
         let labelled = one_hot(&labels, classes);
         Self {
@@ -97,7 +98,7 @@ impl Statistics {
             vectors: f32::from(vector.is_some()),
             agreement: fit(evidence),
             shared_doubts: within(evidence, logits, &labels),
-            literalness: literal_fit.filter(says_something).map_or(0.0, |literal_fit| literal_fit - fit(broad)),
+            literalness: literal_fit.filter(says_something).map_or(0.0, |literal_fit| literal_fit - broad_fit),
             coherence: f32::max(
                 halves(&first.targets).map_or(0.0, |halves| beyond_labels(halves.each_ref())),
                 topic.zip(vector).map_or(0.0, |(topic, vector)| beyond_labels([&topic.scores, &vector.scores])),
@@ -109,7 +110,7 @@ impl Statistics {
                 .blend
                 .part(Reading::Vector)
                 .map_or(0.0, |part| separation(probe(&part.scores), &members)),
-            endorsement: Standardised::new(broad).correlation(&of_clusters) - fit(broad),
+            endorsement: Standardised::new(broad).correlation(&of_clusters) - broad_fit,
             residual: within(broad, labelled.view(), &members),
             drift: (disputes / (first.disagreement + SLACK)).ln(),
             clear_disputes: clear_disputes.ln(),
