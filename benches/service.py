@@ -84,12 +84,16 @@ class Service:
 
 
 def start(
-    data_dir: str | Path, port: int = 0, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None
+    data_dir: str | Path,
+    port: int = 0,
+    flags: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
+    log_file: Path | None = None,
 ) -> Service:
     """A service that is ready. The caller stops it."""
     port = port or free_port()
     command = [BINARY, "serve", "--listen", f"127.0.0.1:{port}", "--data-dir", str(data_dir), *flags]
-    with tempfile.TemporaryFile() as log:
+    with log_file.open("w+b") if log_file else tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **(environment or {})})
         service, deadline = Service(port, process), time.monotonic() + 60
         while not service.is_ready():

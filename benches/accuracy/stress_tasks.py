@@ -58,7 +58,7 @@ class StressTask:
 
     def request(self) -> dict[str, Any]:
         classes = [f"c{c}" for c in range(self.scores.shape[1])]
-        if self.traits["output"] == "labels":
+        if "labels" in self.traits["output"]:
             said = [{"predicted": classes[c]} for c in self.scores.argmax(1)]
         else:
             said = [{"scores": row} for row in self.scores.tolist()]
@@ -182,6 +182,10 @@ def draw_batch(problem: Problem, size: int, skew: int, chance: Chance) -> list[E
     return pick(chance, kept, max(size, 3 * problem.class_count))
 
 
+def band(documents: int) -> str:
+    return "under 100" if documents < 100 else "100 to 999" if documents < 1000 else "1,000 and over"
+
+
 def draw_task(name: str, problem: Problem, chance: Chance) -> StressTask:
     def one_of(*choices: str) -> str:
         return str(chance.choice(choices))
@@ -209,12 +213,12 @@ def draw_task(name: str, problem: Problem, chance: Chance) -> StressTask:
     rows = np.arange(len(texts))
     if mishap == "duplicates":
         rows = np.r_[rows, chance.choice(rows[: len(rows) // 10], len(rows) // 2)]
-    band = "under 100" if len(batch) < 100 else "100 to 999" if len(batch) < 1000 else "1,000 and over"
     traits = {"problem": problem.name, "black box": kind, "output": output, "skew": skew, "mishap": mishap}
-    return StressTask(name, traits | {"documents": band}, [texts[i] for i in rows], scores[rows], truth[rows].tolist())
+    traits["documents"] = band(len(batch))
+    return StressTask(name, traits, [texts[i] for i in rows], scores[rows], truth[rows].tolist())
 
 
-def tasks(part: str, count: int) -> Iterator[StressTask]:
-    for number in range(count):
+def tasks(part: str, count: int, first: int = 0) -> Iterator[StressTask]:
+    for number in range(first, first + count):
         chance = np.random.default_rng([PARTS[part], number])
         yield draw_task(f"{part}-{number}", PROBLEMS[number % len(PROBLEMS)](chance), chance)

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::scanner::Scanner;
 use super::{Content, Terms, Tokenizer};
 
 /// The sample is this part of the text, within these bounds in bytes.
@@ -14,7 +15,9 @@ const LONGEST_PIECE: usize = 4 << 10;
 /// New terms grow rarer as a text goes on, so the sample's exponent is raised to this.
 const SLOWING: f64 = 1.3;
 /// A full count follows about this many terms, chosen by their hashes, which is right to a few percent.
-const TERMS_FOLLOWED: usize = 1 << 16;
+const TERMS_FOLLOWED: usize = 1 << 13;
+/// A scanner remembers its words, in memory that nobody has reserved yet, so it starts afresh after this many.
+const WORDS_REMEMBERED: usize = 50_000;
 
 pub struct Census<'a> {
     texts: Vec<&'a str>,
@@ -45,9 +48,8 @@ impl<'a> Census<'a> {
         let sample = sample.texts().expect("it was made of texts");
 
         let growth = bytes as f64 / sample.joined().len().max(1) as f64;
-        let mut counts = [Counts::default(), Counts::default()];
-        sample.iter().for_each(|text| count(text, tokenizer, &mut counts, [Some(1); 2]));
-        let [mut words, pairs] = counts.map(|counts| counts.grown(growth));
+        let [mut words, pairs] =
+            count(&Vec::from_iter(sample.iter()), tokenizer, [Some(1); 2]).map(|counts| counts.grown(growth));
         for content in contents {
             if let Some(Terms::Features { names, rows }) = &content.terms {
                 words.occurrences += rows.non_zeros();
@@ -69,22 +71,18 @@ impl<'a> Census<'a> {
         if self.texts.is_empty() {
             return self.most_terms(pairs, min_df);
         }
-        let one_in = |tally: Tally| (tally.distinct / TERMS_FOLLOWED + 1) as u64;
+        let one_in = |tally: Tally| (tally.distinct / TERMS_FOLLOWED + 1).next_power_of_two() as u64;
         let one_in = [Some(one_in(self.words)), pairs.then(|| one_in(self.pairs))];
-        let of_part = |texts: &[&str]| {
-            let mut counts = [Counts::default(), Counts::default()];
-            texts.iter().for_each(|text| count(text, self.tokenizer, &mut counts, one_in));
-            counts.map(|counts| counts.documents)
-        };
-        let parts = self.texts.par_chunks(self.texts.len().div_ceil(rayon::current_num_threads())).map(of_part);
-        let all = parts.reduce(Default::default, |mut all, part| {
+        let parts = self.texts.par_chunks(self.texts.len().div_ceil(rayon::current_num_threads()));
+        let merged = |mut all: [Counts; 2], part: [Counts; 2]| {
             for (all, part) in all.iter_mut().zip(part) {
-                part.into_iter().for_each(|(term, documents)| *all.entry(term).or_default() += documents);
+                part.terms.into_iter().for_each(|(term, seen)| all.terms.entry(term).or_default().texts += seen.texts);
             }
             all
-        });
-        let shared = |documents: &HashMap<u64, u32>| documents.values().filter(|&&count| count >= min_df).count();
-        all.iter().zip(one_in).map(|(documents, one_in)| shared(documents) * one_in.unwrap_or(0) as usize).sum()
+        };
+        let all = parts.map(|texts| count(texts, self.tokenizer, one_in)).reduce_with(merged).unwrap_or_default();
+        let shared = |counts: &Counts| counts.terms.values().filter(|seen| seen.texts >= min_df).count();
+        all.iter().zip(one_in).map(|(counts, one_in)| shared(counts) * one_in.unwrap_or(0) as usize).sum()
     }
 }
 
@@ -92,16 +90,32 @@ impl<'a> Census<'a> {
 struct Counts {
     occurrences: usize,
     /// By each term's hash.
-    documents: HashMap<u64, u32>,
-    in_text: Vec<u64>,
+    terms: HashMap<u64, Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    texts: u32,
+    /// Counted from 1.
+    last_text: u32,
 }
 
 impl Counts {
+    /// Adds the one in so many of a text's terms, which is a power of two.
+    fn add(&mut self, text: u32, terms: impl Iterator<Item = u64>, one_in: Option<u64>) {
+        let Some(one_in) = one_in else { return };
+        for term in terms.filter(|term| term & (one_in - 1) == 0) {
+            let seen = self.terms.entry(term).or_default();
+            *seen = Seen { texts: seen.texts + u32::from(seen.last_text != text), last_text: text };
+            self.occurrences += 1;
+        }
+    }
+
     /// Distinct terms grow as a power of a text's length (Heaps' law). The exponent is the share of them that only one
     /// document has, since that is the rate at which new ones arrive (Good and Turing).
     fn grown(self, growth: f64) -> Tally {
-        let (distinct, counts) = (self.documents.len() as f64, self.documents.values());
-        let exponent = counts.clone().filter(|&&count| count == 1).count() as f64 / distinct.max(1.0);
+        let (distinct, counts) = (self.terms.len() as f64, self.terms.values().map(|seen| seen.texts));
+        let exponent = counts.clone().filter(|&count| count == 1).count() as f64 / distinct.max(1.0);
         Tally {
             occurrences: (self.occurrences as f64 * growth) as usize,
             entries: (f64::from(counts.sum::<u32>()) * growth) as usize,
@@ -110,22 +124,23 @@ impl Counts {
     }
 }
 
-/// Adds a text's words and its pairs, of each the one in so many.
-fn count(text: &str, tokenizer: Tokenizer, counts: &mut [Counts; 2], one_in: [Option<u64>; 2]) {
-    let mut previous = None;
-    tokenizer.for_each_word(text, &mut |word| {
-        let word = xxh3_64(word.as_bytes());
-        let pair = previous.replace(word).map(|first: u64| first.rotate_left(1) ^ word);
-        for ((counts, term), one_in) in counts.iter_mut().zip([Some(word), pair]).zip(one_in) {
-            counts.in_text.extend(term.filter(|term| one_in.is_some_and(|one_in| term % one_in == 0)));
+/// The words and the pairs of `texts`, of each the one in so many.
+fn count(texts: &[&str], tokenizer: Tokenizer, one_in: [Option<u64>; 2]) -> [Counts; 2] {
+    let new_scanner = || Scanner::new(tokenizer, texts.iter().map(|text| text.len()).sum::<usize>().min(4 << 20));
+    let (mut scanner, mut hashes, mut numbers) = (new_scanner(), Vec::new(), Vec::new());
+    let [mut words, mut pairs] = [Counts::default(), Counts::default()];
+    for (place, text) in (1..).zip(texts) {
+        if hashes.len() > WORDS_REMEMBERED {
+            (scanner, hashes) = (new_scanner(), Vec::new());
         }
-    });
-    for Counts { occurrences, documents, in_text } in counts {
-        *occurrences += in_text.len();
-        in_text.sort_unstable();
-        in_text.dedup();
-        in_text.drain(..).for_each(|term| *documents.entry(term).or_default() += 1);
+        numbers.clear();
+        scanner.scan(text, &mut numbers);
+        hashes.extend((hashes.len()..scanner.words().len()).map(|word| xxh3_64(scanner.words().bytes(word))));
+        let hash = |number: u32| hashes[number as usize];
+        words.add(place, numbers.iter().copied().map(hash), one_in[0]);
+        pairs.add(place, numbers.array_windows().map(|&[a, b]| hash(a).rotate_left(1) ^ hash(b)), one_in[1]);
     }
+    [words, pairs]
 }
 
 #[cfg(test)]
@@ -144,7 +159,8 @@ mod tests {
             "{:?}",
             census.words
         );
-        assert_eq!([2, 3].map(|min_df| census.count_terms(false, min_df)), [10_001, 1]);
-        assert_eq!(census.count_terms(true, 2), 20_002);
+        let is_close = |found: usize, truth: usize| found.abs_diff(truth) < truth / 20;
+        assert!(is_close(census.count_terms(false, 2), 10_001) && is_close(census.count_terms(true, 2), 20_002));
+        assert!(census.count_terms(false, 3) < 10);
     }
 }

@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Interner, Tokenizer};
+use super::{Interner, Strings, Tokenizer};
 
 /// A piece up to this long is its own key, as two integers.
 const SHORT: usize = 16;
@@ -42,6 +42,11 @@ impl Scanner {
             folded: Vec::new(),
             edges: Vec::new(),
         }
+    }
+
+    /// By their numbers.
+    pub(super) fn words(&self) -> &Strings {
+        self.words.strings()
     }
 
     pub(super) fn into_words(self) -> Interner {

@@ -6,8 +6,8 @@ use super::constants::{DOUBT_OF_SCORES, LABEL_LEAD, LEAD_BY_RANK, SIGNIFICANCE};
 use super::evidence::Source;
 use super::scores::{Standardised, centre, inverse, probe, rows, rows_mut, spread};
 use super::training::Training;
-use crate::adapt::model::{Ensemble, LabelLead, LogProbabilities, Member, OriginalLabel};
-use crate::adapt::sample::Sample;
+use crate::adapt::model::{Ensemble, LabelLead, LogProbabilities, Logits, Member, OriginalLabel};
+use crate::adapt::sample::{Sample, select_rows};
 use crate::adapt::softmax::{best_class, highest};
 use crate::adapt::{BlackBox, Error, Step};
 use crate::progress::Progress;
@@ -48,8 +48,10 @@ impl Opinion {
             _ => Some(referee.fit(&narrow(BlackBox::mean(&said).view()), progress)?.scores),
         };
         let logits_of = |members: Vec<Member>| {
-            let all = Ensemble::new(members, said[0].probabilities.ncols()).logits(sample, &training.rows, progress)?;
-            let mut logits = narrow(all.values.view());
+            let classes = said[0].probabilities.ncols();
+            let mut all = Logits::zeros(training.rows.last().map_or(0, |last| last + 1), classes);
+            Ensemble::new(members, classes).score(sample, &training.rows, &mut all, progress)?;
+            let mut logits = narrow(select_rows(&all.values, &training.rows).view());
             rows_mut(&mut logits).for_each(centre);
             Ok::<_, Error>(logits)
         };

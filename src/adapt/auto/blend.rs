@@ -1,6 +1,7 @@
 //! A weighted sum of evidence, with a bias for each class.
 
 use ndarray::{Array1, Array2, ArrayView2};
+use rayon::prelude::*;
 
 use super::calibration::affine;
 use super::classes::Classes;
@@ -17,14 +18,14 @@ pub(super) struct Blend<'a> {
 }
 
 impl<'a> Blend<'a> {
-    /// Fits each source, with no weight yet.
+    /// Fits each source, with a weight of 1.
     pub(super) fn fit(
         sources: &[&'a dyn Source],
         targets: &Array2<f32>,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let parts = sources.iter().map(|&source| Ok((source, source.fit(targets, progress)?)));
-        let (weights, bias) = (vec![0.0; sources.len()], Array1::zeros(targets.ncols()));
+        let parts = sources.par_iter().map(|&source| Ok((source, source.fit(targets, progress)?)));
+        let (weights, bias) = (vec![1.0; sources.len()], Array1::zeros(targets.ncols()));
         Ok(Self { parts: parts.collect::<Result<_, Error>>()?, weights, bias })
     }
 

@@ -33,6 +33,9 @@ impl Classes {
 
     /// The columns of the learned classes.
     pub(super) fn narrow(&self, scores: ArrayView2<f32>) -> Array2<f32> {
+        if self.len() == self.all {
+            return scores.to_owned();
+        }
         Array2::from_shape_fn((scores.nrows(), self.len()), |(row, column)| scores[[row, self.learned[column]]])
     }
 

@@ -15,6 +15,8 @@ use super::first_round::FirstRound;
 use super::rule::Weights;
 use super::self_training::Clusters;
 use super::statistics::Statistics;
+use super::trace;
+use super::training::Training;
 use crate::adapt::{Error, Step};
 use crate::progress::{Progress, phase};
 
@@ -28,6 +30,7 @@ pub(super) struct Combined<'a> {
 
 /// `None` if the sources say nothing of the classes.
 pub(super) fn combine<'a>(
+    training: &Training,
     sources: &[&'a dyn Source],
     opinion: &Opinion,
     progress: &dyn Progress,
@@ -36,10 +39,11 @@ pub(super) fn combine<'a>(
         return Ok(None);
     };
     let mut clusters = phase(progress, "finding clusters", 0.6, || Clusters::fit(&first, &opinion.logits, progress))?;
-    let statistics = Statistics::measure(opinion, &first, &clusters);
+    let statistics = Statistics::measure(training, opinion, &first, &clusters);
     let weights = Weights::new(&statistics);
     let trust = weights.trust();
     tracing::debug!(?statistics, ?weights, trust, "combining");
+    trace::terms(&statistics, opinion, &first, &clusters);
 
     let accuracy = accuracy::expected(opinion, &first, weights);
     let mut steps = steps_of_sources(&first, weights.evidence);

@@ -40,22 +40,25 @@ pub(super) const DOUBT_OF_VOTES: f32 = 0.5;
 
 // The first round.
 
-/// The probabilities of a timid black box teach little, so the targets lie this far toward its labels.
-pub(super) const TOWARD_LABELS: f32 = 0.25;
-/// How many times as much as the topics a source counts that reads single words, and one that reads vectors.
-pub(super) const SAY_OF_WORDING: f32 = 2.0;
-pub(super) const SAY_OF_VECTORS: f32 = 3.0;
+/// How many times as much a source counts that reads vectors as one that reads words.
+pub(super) const SAY_OF_VECTORS: f32 = 5.0;
 /// Standard errors by which the evidence must predict the labels, or nothing is changed.
 pub(super) const SIGNIFICANCE: f32 = 2.0;
 
 // Self-training.
 
-pub(super) const ROUNDS: usize = 8;
+pub(super) const ROUNDS: usize = 6;
 /// The weight of a round's evidence, which has a spread of 1, beside the black box in the next round's targets.
-pub(super) const SHARPNESS: f32 = 8.0;
+pub(super) const SHARPNESS: f32 = 16.0;
+/// After each round the borders take this many steps toward the gaps between the clusters.
+pub(super) const STEPS_OF_BORDERS: usize = 3;
+/// In those, each class counts as if it had this many more documents of average lead.
+pub(super) const PSEUDO_COUNT: f32 = 5.0;
+/// With more classes than this, the steps are damped: a lead no longer tells which border it is from.
+pub(super) const FEW_CLASSES: f32 = 4.0;
 /// The evidence of vectors is near to normal within a class; that of words has long tails.
 pub(super) const BORDERS_AMONG_VECTORS: Borders = Borders { reach: 2.0, pull_of_size: 0.8 };
-pub(super) const BORDERS_AMONG_WORDS: Borders = Borders { reach: 1.0, pull_of_size: 0.4 };
+pub(super) const BORDERS_AMONG_WORDS: Borders = Borders { reach: 1.0, pull_of_size: 0.0 };
 
 /// How the borders between clusters are placed.
 #[derive(Clone, Copy)]
@@ -66,8 +69,33 @@ pub(super) struct Borders {
     pub(super) pull_of_size: f32,
 }
 
+// The statistics.
+
+/// Keeps the logarithm of a share steady near 0.
+pub(super) const SLACK: f32 = 0.01;
+/// Beyond these, more documents in a class, more content words in a text and more imbalance make no difference.
+pub(super) const LARGEST_CLASS_SIZE: f32 = 500.0;
+pub(super) const LONGEST_TEXT: f32 = 54.0;
+pub(super) const LARGEST_IMBALANCE: f32 = 1.2;
+/// Words need this many documents of a class to show its cluster.
+pub(super) const SMALL_CLASS_SIZE: f32 = 100.0;
+/// Vectors alone are weighed as if they came with ordinary texts.
+pub(super) const USUAL_LENGTH: f32 = 19.0;
+pub(super) const USUAL_COHERENCE: f32 = 0.35;
+pub(super) const RELIABILITY_BY_CHANCE: Chance = Chance { level: 0.8, errors: 0.7 };
+pub(super) const SEPARATION_BY_CHANCE: Chance = Chance { level: 0.3, errors: 10.0 };
+
+/// What clusters reach even where there are none: a level, and so many sampling errors above it.
+pub(super) struct Chance {
+    pub(super) level: f32,
+    pub(super) errors: f32,
+}
+
 // The combiner.
 
+/// The weight of the first round is at least the first, and up to the second above that.
+pub(super) const LEAST_EVIDENCE: f32 = 0.25;
+pub(super) const MOST_EVIDENCE: f32 = 10.0;
 /// The weight of clusters that are wholly trusted.
 pub(super) const WEIGHT_OF_CLUSTERS: f32 = 30.0;
 /// The share of the errors that is expected to remain then.

@@ -21,8 +21,10 @@ mod near_copies;
 mod rule;
 mod scores;
 mod self_training;
+mod shapes;
 mod solution;
 mod statistics;
+mod trace;
 mod training;
 
 pub(super) use constants::MOST_TRAINING_ROWS;

@@ -1,12 +1,10 @@
 //! How far the evidence is believed, from the batch's statistics.
 //!
-//! The sign of each coefficient was set beforehand, by what its statistic means. The sizes were fitted under a ridge
-//! penalty, to gain accuracy and above all to lose none; docs/methods.md says on what.
+//! `python -m benches.rule.fit` prints the coefficients. It is given their signs, and chooses their sizes to gain
+//! accuracy and above all to lose none; docs/methods.md says on what.
 
+use super::constants::{LEAST_EVIDENCE, MOST_EVIDENCE};
 use super::statistics::Statistics;
-
-/// Beyond this, the black box has no say left to lose.
-const HIGHEST_WEIGHT: f32 = 13.5;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Weights {
@@ -23,27 +21,31 @@ pub(super) struct Weights {
 impl Weights {
     #[rustfmt::skip]
     pub(super) fn new(of: &Statistics) -> Self {
-        let evidence = -5.66
-            // The sources have enough to learn from, and have learned it.
-            + 0.46 * of.class_size - 0.56 * of.classes + 1.31 * of.imbalance + 6.29 * of.agreement
-            + 1.01 * of.vectors + 0.82 * of.separation
+        let evidence = -19.59
+            // The sources have enough to learn from, and have found more than the labels hold.
+            + 1.33 * of.class_size + 1.2 * of.length + 11.73 * of.coherence + 4.1 * of.separation
             // The black box reads what they read, so they have heard it already, less its mistakes.
-            + 2.53 * of.shared_doubts + 8.08 * of.literalness
+            + 5.6 * of.shared_doubts + 2.71 * of.bare + 20.77 * of.literalness
             // It errs in clear cases, and the clusters err less.
-            + 0.85 * of.clear_disputes + 4.15 * of.endorsement - 2.76 * of.drift - 10.67 * of.growth;
-        let shares = 3.44 - 0.36 * of.class_size - 0.52 * of.classes
+            + 1.24 * of.clear_disputes + 11.66 * of.endorsement
+            // Where the classes are uneven, a wrong guess at their shares costs more.
+            - 1.27 * of.imbalance - 1.24 * of.skewness;
+        let shares = 3.13
             // Uneven labels come from uneven classes, or from a biased black box.
-            - 1.59 * of.imbalance + 2.66 * of.skewness + 3.15 * of.literalness - 0.87 * of.bare;
-        let distinct = -11.0 - 1.05 * of.classes
-            + 79.5 * of.reliability + 0.76 * of.separation + 15.6 * of.coherence + 24.5 * of.endorsement
+            + 2.37 * of.skewness + 1.02 * of.kept_imbalance + 33.85 * of.reliability - 4.24 * of.persistence;
+        let distinct = -14.2
+            + 107.18 * of.reliability + 4.63 * of.clear_separation - 3.48 * of.crowding
+            + 24.56 * of.endorsement + 9.19 * of.shared_doubts
             // Among the words of a few documents, chance makes clusters too.
-            - 5.37 * (1.0 - of.vectors) * (100_f32.ln() - of.class_size).max(0.0);
-        let faithful = 19.37 - 22.95 * of.residual - 8.73 * of.drift - 10.31 * of.depth
-            // Clusters tend to even sizes, or to swallow one another.
-            - 5.1 * of.imbalance - 32.2 * of.growth;
+            - 5.0 * of.scarcity;
+        let faithful = -4.62
+            // The labels know nothing that the clusters do not, and no cluster has swallowed another.
+            + 16.12 * of.agreement - 20.0 * of.residual - 10.46 * of.drift - 12.05 * of.depth - 19.14 * of.growth
+            // The black box may have read more than a short text shows.
+            + 3.8 * of.length;
         let sigmoid = |log_odds: f32| (1.0 + (-log_odds).exp()).recip();
         Self {
-            evidence: evidence.exp().min(HIGHEST_WEIGHT),
+            evidence: LEAST_EVIDENCE + MOST_EVIDENCE * sigmoid(evidence),
             shares: shares.clamp(0.0, 1.0),
             distinct: sigmoid(distinct),
             faithful: sigmoid(faithful),

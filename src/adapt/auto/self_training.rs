@@ -7,15 +7,16 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::blend::Blend;
 use super::calibration::{affine, calibrate};
-use super::constants::{BORDERS_AMONG_VECTORS, BORDERS_AMONG_WORDS, Borders, ROUNDS, SHARPNESS};
+use super::constants::{
+    BORDERS_AMONG_VECTORS, BORDERS_AMONG_WORDS, Borders, FEW_CLASSES, PSEUDO_COUNT, ROUNDS, SHARPNESS, STEPS_OF_BORDERS,
+};
 use super::evidence::Reading;
 use super::first_round::FirstRound;
-use super::scores::{probe, rows};
+use super::scores::probe;
+use super::shapes::Leads;
 use crate::adapt::Error;
-use crate::adapt::softmax::{best_class, highest, softmax_rows};
+use crate::adapt::softmax::softmax_rows;
 use crate::progress::Progress;
-
-const STEPS_OF_BIASES: usize = 3;
 
 pub(super) struct Clusters<'a> {
     /// Its evidence has a spread of 1.
@@ -34,41 +35,33 @@ impl<'a> Clusters<'a> {
         }
         let borders =
             if first.blend.part(Reading::Vector).is_some() { BORDERS_AMONG_VECTORS } else { BORDERS_AMONG_WORDS };
-        let round = |scores: Array2<f32>| {
-            let mut targets = scores + logits;
+        let round = |before: &Blend, sharpness: f32| {
+            let mut targets = before.scores();
+            targets.zip_mut_with(logits, |score, logit| *score = sharpness * *score + logit);
             softmax_rows(&mut targets, 1.0);
             let mut blend = Blend::fit(&sources, &targets, progress)?;
-            (blend.weights, blend.bias) = calibrate(&blend.probes(), probe(&targets));
-            blend.standardise();
+            if sources.len() > 1 {
+                (blend.weights, blend.bias) = calibrate(&blend.probes(), probe(&targets));
+                blend.standardise();
+            }
             let evidence = blend.evidence();
-            for _ in 0..STEPS_OF_BIASES {
+            for _ in 0..STEPS_OF_BORDERS {
                 blend.bias += &toward_gaps(affine(&[evidence.view()], &[1.0], &blend.bias).view(), borders);
             }
             Ok::<_, Error>(Self { blend, targets })
         };
-        let mut clusters = round(first.blend.scores())?;
+        let mut clusters = round(&first.blend, 1.0)?;
         for _ in 1..ROUNDS {
-            clusters = round(clusters.blend.scores() * SHARPNESS)?;
+            clusters = round(&clusters.blend, SHARPNESS)?;
         }
         Ok(clusters)
     }
 }
 
-/// How far a class is ahead of the best other one.
-pub(super) fn lead_of(class: u32, scores: &[f32]) -> f32 {
-    let (before, from) = scores.split_at(class as usize);
-    from[0] - highest(before).max(highest(&from[1..]))
-}
-
 /// A step of the class biases that moves each border into the gap between its classes: halfway between their means,
 /// and toward the smaller one, as Kittler and Illingworth's threshold between two normal distributions does.
 fn toward_gaps(scores: ArrayView2<f32>, borders: Borders) -> Array1<f32> {
-    /// Each class counts as if it had this many more documents of average lead.
-    const PSEUDO_COUNT: f32 = 5.0;
-    /// With more classes than this, the step is damped: a lead no longer tells which border it is from.
-    const FEW_CLASSES: f32 = 4.0;
-    let (classes, members) = (scores.ncols(), Vec::from_iter(rows(scores).map(best_class)));
-    let mut leads = Array1::from_iter(rows(scores).zip(&members).map(|(scores, &member)| lead_of(member, scores)));
+    let (classes, Leads { members, mut leads, .. }) = (scores.ncols(), Leads::new(scores));
     let cap = borders.reach * leads.mean().unwrap_or(0.0);
     if !cap.is_normal() {
         return Array1::zeros(classes);

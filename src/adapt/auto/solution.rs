@@ -1,13 +1,13 @@
 //! One pass of `auto` over a batch: from the training rows to a model, and its logits for every document.
 
 use super::black_boxes::Opinion;
-use super::classes::usual_size;
 use super::combiner::{Combined, combine};
 use super::evidence::{self, Reading};
 use super::scores::probe;
+use super::trace;
 use super::training::Training;
 use crate::adapt::model::{Ensemble, Logits};
-use crate::adapt::sample::{Sample, class_counts};
+use crate::adapt::sample::Sample;
 use crate::adapt::temperature::scale_for_accuracy;
 use crate::adapt::{Error, Options, Step};
 use crate::progress::{Canceled, Progress, phase};
@@ -32,18 +32,15 @@ impl Solution {
         if training.classes.len() < 2 || training.rows.len() < 2 {
             return Ok(Err("fewer than two classes have documents enough to learn from"));
         }
-        let labels = Vec::from_iter(training.rows.iter().map(|&row| sample.original_labels[row]));
-        let class_size = usual_size(&class_counts(&labels, sample.black_boxes[0].probabilities.ncols()));
-        let sources = phase(progress, "comparing documents", 0.3, || {
-            evidence::sources(&training, class_size, options, progress)
-        })?;
+        let sources = phase(progress, "comparing documents", 0.3, || evidence::sources(&training, options, progress))?;
         let sources = Vec::from_iter(sources.iter().map(Box::as_ref));
         // Single words would flatter a black box that is made of them.
         let Some(&referee) = sources.iter().find(|source| source.reads() == Reading::Vector).or(sources.last()) else {
             return Ok(Err("too few documents share a word"));
         };
         let opinion = Opinion::new(sample, &training, referee, progress)?;
-        let Some(combined) = combine(&sources, &opinion, progress)? else {
+        trace::rows(&training, sample);
+        let Some(combined) = combine(&training, &sources, &opinion, progress)? else {
             return Ok(Err("the other documents say nothing of a document's class"));
         };
         Ok(Ok(phase(progress, "labelling", 0.85, || Self::new(opinion, combined, &training, sample, progress))?))
@@ -58,28 +55,19 @@ impl Solution {
     ) -> Result<Self, Canceled> {
         let evidence = combined.blends[0].scores() + combined.blends[1].scores();
         let mut ensemble = Ensemble::new(opinion.members, sample.black_boxes[0].probabilities.ncols());
-        let mut logits = ensemble.logits(sample, &Vec::from_iter(0..sample.len()), progress)?;
+        let (seen, later): (Vec<_>, Vec<_>) = (0..sample.len()).partition(|&row| training.of_each_row[row].is_some());
+        let mut logits = Logits::zeros(sample.len(), ensemble.bias.len());
+        ensemble.score(sample, &seen, &mut logits, progress)?;
         ensemble.scale = scale_for_accuracy((&probe(&evidence) + &probe(&opinion.logits)).view(), combined.accuracy);
         ensemble.unlearned = training.classes.unlearned();
         combined.blends.into_iter().for_each(|blend| blend.add_to(&mut ensemble, &training.classes));
 
-        let (evidence, mut others) = (training.classes.widen(evidence), Vec::new());
-        for (row, place) in training.of_each_row.iter().enumerate() {
-            match *place {
-                Some(place) => {
-                    logits.values.row_mut(row).scaled_add(1.0, &evidence.row(place as usize));
-                    logits.informed[row] = training.is_informed(place as usize);
-                }
-                None => others.push(row),
-            }
+        let evidence = training.classes.widen(evidence);
+        for (row, place) in seen.into_iter().filter_map(|row| Some((row, training.of_each_row[row]? as usize))) {
+            logits.values.row_mut(row).scaled_add(1.0, &evidence.row(place));
+            logits.informed[row] = training.is_informed(place);
         }
-        for some in others.chunks(16_384) {
-            let scored = ensemble.logits(sample, some, progress)?;
-            for ((&row, values), informed) in some.iter().zip(scored.values.rows()).zip(scored.informed) {
-                logits.values.row_mut(row).assign(&values);
-                logits.informed[row] = informed;
-            }
-        }
+        ensemble.score(sample, &later, &mut logits, progress)?;
         Ok(Self { ensemble, logits, steps: [opinion.steps, combined.steps].concat() })
     }
 

@@ -3,34 +3,38 @@
 //! A correlation is that of two score matrices on the probe, with labels as rows of one 1.
 
 use ndarray::{Array1, Array2, ArrayView2};
+use serde::Serialize;
 
 use super::black_boxes::Opinion;
-use super::classes::usual_size;
-use super::constants::SIGNIFICANCE;
+use super::blend::Blend;
+use super::constants::{
+    Chance, LARGEST_CLASS_SIZE, LARGEST_IMBALANCE, LONGEST_TEXT, RELIABILITY_BY_CHANCE, SEPARATION_BY_CHANCE,
+    SIGNIFICANCE, SLACK, SMALL_CLASS_SIZE, USUAL_COHERENCE, USUAL_LENGTH,
+};
 use super::evidence::Reading;
 use super::first_round::FirstRound;
-use super::scores::{Standardised, best_classes, disagreement, inverse, one_hot, probe, rows};
-use super::self_training::{Clusters, lead_of};
+use super::scores::{Standardised, disagreement, one_hot, probe};
+use super::self_training::Clusters;
+use super::shapes::{Leads, skewness};
+use super::training::Training;
 use crate::adapt::sample::class_counts;
 
-/// Keeps the logarithm of a share steady near 0.
-const SLACK: f32 = 0.01;
+/// The mean of a half-normal distribution, by its deviation: the distance between the halves of one normal cloud.
+const DISTANCE_IN_ONE_CLOUD: f32 = 1.3;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub(super) struct Statistics {
-    /// The logarithm of the usual number of documents in a class, which counts up to 500.
+    /// The logarithm of the usual number of documents in a class.
     pub(super) class_size: f32,
-    /// The logarithm of the number of classes.
-    pub(super) classes: f32,
-    /// The spread of the logarithms of the classes' shares, which counts up to 1.2.
+    /// Without vectors, by how much that falls short of what words need.
+    pub(super) scarcity: f32,
+    /// The logarithm of the number of content words in a document.
+    pub(super) length: f32,
+    /// The spread of the logarithms of the classes' shares.
     pub(super) imbalance: f32,
     /// The share of the black boxes' vote that comes without probabilities.
     pub(super) bare: f32,
-    /// 1 with vectors, and 0 without.
-    pub(super) vectors: f32,
 
-    /// The correlation of the evidence with the labels.
-    pub(super) agreement: f32,
     /// Among documents with one label, the correlation of the evidence with the black box's logits. It is high where
     /// the black box reads what the sources read, and its mistakes cancel out across documents.
     pub(super) shared_doubts: f32,
@@ -40,117 +44,116 @@ pub(super) struct Statistics {
     /// How far two independent views of a document agree beyond what its label explains: the sign of a class that the
     /// black box misses.
     pub(super) coherence: f32,
+    /// The logarithm of the share of labels that the evidence contradicts in the surer half of each class.
+    pub(super) clear_disputes: f32,
     /// How far the evidence has a tail toward the small classes, from -1 to 1. It has if they really are small.
     pub(super) skewness: f32,
 
-    /// By how much the correlation between what two halves of a document's words say of its cluster
-    /// exceeds 0.8 and its own sampling error.
+    /// How far the correlation between what two halves of a document's words say of its cluster is beyond chance.
     pub(super) reliability: f32,
     /// By how much the clusters' distance among the vectors, in standard deviations, exceeds that of a cut through one
     /// normal cloud.
     pub(super) separation: f32,
+    /// How far that is beyond chance.
+    pub(super) clear_separation: f32,
+    /// The logarithm of the share of documents near a border between clusters.
+    pub(super) crowding: f32,
+
+    /// The correlation of the clusters with the labels.
+    pub(super) agreement: f32,
+    /// The correlation of their evidence with that of the first round.
+    pub(super) persistence: f32,
     /// How much closer topics or meaning are to the clusters than to the labels that they learned from.
     pub(super) endorsement: f32,
     /// Within a cluster, the correlation of that evidence with the labels: what they know that the clusters do not.
     pub(super) residual: f32,
     /// The logarithm of how many times as often the clusters contradict the labels as the first round does.
     pub(super) drift: f32,
-    /// The logarithm of the share of labels that are contradicted in the surer half of each cluster.
-    pub(super) clear_disputes: f32,
-    /// That share, as a multiple of the share in the whole of each.
+    /// How often they do so in their surer halves, as a multiple of how often in all.
     pub(super) depth: f32,
     /// The largest cluster's share of the documents, less the largest class's.
     pub(super) growth: f32,
+    /// 1 if the clusters are as uneven in size as the classes, and 0 if they have evened out.
+    pub(super) kept_imbalance: f32,
 }
 
 impl Statistics {
-    pub(super) fn measure(opinion: &Opinion, first: &FirstRound, clusters: &Clusters) -> Self {
-        let (logits, classes) = (probe(&opinion.logits), opinion.logits.ncols());
-        let (len, labels) = (logits.nrows(), best_classes(logits));
-        let (evidence, settled) = (first.blend.evidence(), clusters.blend.evidence() + &clusters.blend.bias);
-        let (evidence, members) = (evidence.view(), best_classes(settled.view()));
-        let [of_labels, of_clusters] = [&labels, &members].map(|labels| Standardised::of_labels(labels, classes));
+    pub(super) fn measure(training: &Training, opinion: &Opinion, first: &FirstRound, clusters: &Clusters) -> Self {
+        let (logits, evidence) = (probe(&opinion.logits), first.blend.evidence());
+        let ((len, classes), labels) = (logits.dim(), &first.labels[..]);
+        let settled = clusters.blend.evidence() + &clusters.blend.bias;
+        let leads = Leads::new(settled.view());
+        let (members, of_labels) = (&leads.members[..], &first.of_labels);
+        let of_clusters = Standardised::of_labels(members, classes);
+        let error = ((len * (classes - 1)) as f32).sqrt().recip();
 
         let [wording, topic, vector] =
             [Reading::Wording, Reading::Topic, Reading::Vector].map(|reading| first.blend.part(reading));
-        let broad = probe(&vector.or(topic).or(wording).expect("there is a source").scores);
-        let fit = |scores: ArrayView2<f32>| Standardised::new(scores).correlation(&of_labels);
-        let broad_fit = fit(broad);
-        let between = |[a, b]: [&Array2<f32>; 2]| Standardised::new(probe(a)).correlation(&Standardised::new(probe(b)));
-        let beyond_labels = |views: [&Array2<f32>; 2]| between(views) - fit(probe(views[0])) * fit(probe(views[1]));
-        let halves = |targets| first.blend.parts.iter().find_map(|part| part.0.halves(targets, len));
-        let within = |a, b, labels: &[u32]| {
+        let standardised = |scores: &Array2<f32>| Standardised::new(probe(scores));
+        let broad = &vector.or(topic).or(wording).expect("there is a source").scores;
+        let of_broad = standardised(broad);
+        let broad_fit = of_broad.correlation(of_labels);
+        // Texts that are plainly beside the point, such as pictures' captions, tell nothing of the black box.
+        let literal_fit = (wording.map(|wording| standardised(&wording.scores).correlation(of_labels)))
+            .filter(|own| own + SIGNIFICANCE * error > broad_fit / 4.0);
+
+        let halves = |blend: &Blend, targets| {
+            Some(blend.parts.iter().find_map(|part| part.1.halves(targets))?.each_ref().map(standardised))
+        };
+        let beyond_labels =
+            |a: &Standardised, b: &Standardised| a.correlation(b) - a.correlation(of_labels) * of_labels.correlation(b);
+        let (length, coherence) = if literal_fit.is_none() && vector.is_some() {
+            (USUAL_LENGTH, USUAL_COHERENCE)
+        } else {
+            let of_halves = halves(&first.blend, &first.targets).map_or(0.0, |[a, b]| beyond_labels(&a, &b));
+            let of_views = topic.zip(vector).map(|(topic, _)| beyond_labels(&standardised(&topic.scores), &of_broad));
+            (training.length(), of_halves.max(of_views.unwrap_or(0.0)))
+        };
+        let reliability = halves(&clusters.blend, &clusters.targets).map_or(0.0, |[a, b]| a.correlation(&b));
+        let distance = |scores| Leads::of_members(probe(scores), members.to_vec()).distance();
+        let distance = clusters.blend.part(Reading::Vector).map_or(0.0, |part| distance(&part.scores));
+        let separation = (distance - DISTANCE_IN_ONE_CLOUD).clamp(0.0, DISTANCE_IN_ONE_CLOUD);
+
+        let within = |a: ArrayView2<f32>, b: ArrayView2<f32>, labels: &[u32]| {
             Standardised::within_labels(a, labels).correlation(&Standardised::within_labels(b, labels))
         };
-        let largest = |labels: &[u32]| class_counts(labels, classes).into_iter().max().unwrap_or(0) as f32 / len as f32;
-        let disputes = disagreement(&members, &labels) + SLACK;
-        let clear_disputes = disputes_in_surer_half(settled.view(), &members, &labels) + SLACK / 2.0;
-        let error = ((len * (classes - 1)) as f32).sqrt().recip();
-        // Texts that are plainly beside the point, such as pictures' captions, tell nothing of the black box.
-        let says_something = |own: &f32| own + SIGNIFICANCE * error > broad_fit / 4.0;
-        let literal_fit = wording.map(|wording| fit(probe(&wording.scores)));
-        let labelled = one_hot(&labels, classes);
+        let [class_sizes, cluster_sizes] = [labels, members].map(|labels| class_counts(labels, classes));
+        let largest = |sizes: &[usize]| sizes.iter().copied().max().unwrap_or(0) as f32 / len as f32;
+        let disputes = disagreement(members, labels) + SLACK;
+        let class_size = training.class_size.clamp(1.0, LARGEST_CLASS_SIZE).ln();
         Self {
-            class_size: usual_size(&class_counts(&best_classes(opinion.logits.view()), classes)).clamp(1.0, 500.0).ln(),
-            classes: (classes as f32).ln(),
-            imbalance: first.blend.bias.std(0.0).min(1.2),
+            class_size,
+            scarcity: if vector.is_some() { 0.0 } else { (SMALL_CLASS_SIZE.ln() - class_size).max(0.0) },
+            length: length.min(LONGEST_TEXT).ln_1p(),
+            imbalance: first.blend.bias.std(0.0).min(LARGEST_IMBALANCE),
             bare: opinion.bare,
-            vectors: f32::from(vector.is_some()),
-            agreement: fit(evidence),
-            shared_doubts: within(evidence, logits, &labels),
-            literalness: literal_fit.filter(says_something).map_or(0.0, |literal_fit| literal_fit - broad_fit),
-            coherence: f32::max(
-                halves(&first.targets).map_or(0.0, |halves| beyond_labels(halves.each_ref())),
-                topic.zip(vector).map_or(0.0, |(topic, vector)| beyond_labels([&topic.scores, &vector.scores])),
-            ),
-            skewness: skewness(evidence, &first.blend.bias),
-            reliability: halves(&clusters.targets)
-                .map_or(0.0, |halves| (between(halves.each_ref()) - 0.8 - 0.7 * error).max(0.0)),
-            separation: clusters
-                .blend
-                .part(Reading::Vector)
-                .map_or(0.0, |part| separation(probe(&part.scores), &members)),
-            endorsement: Standardised::new(broad).correlation(&of_clusters) - broad_fit,
-            residual: within(broad, labelled.view(), &members),
+            shared_doubts: within(evidence.view(), logits, labels),
+            literalness: literal_fit.map_or(0.0, |literal_fit| literal_fit - broad_fit),
+            coherence,
+            clear_disputes: (first.clear_disputes + SLACK / 2.0).ln(),
+            skewness: skewness(evidence.view(), &first.blend.bias).clamp(-1.0, 1.0),
+            reliability: beyond(RELIABILITY_BY_CHANCE, reliability, error),
+            separation,
+            clear_separation: beyond(SEPARATION_BY_CHANCE, separation, (training.rows.len() as f32).sqrt().recip()),
+            crowding: (leads.near_a_border() + 2.0 * SLACK).ln(),
+            agreement: of_labels.correlation(&of_clusters),
+            persistence: standardised(&evidence).correlation(&standardised(&settled)),
+            endorsement: of_broad.correlation(&of_clusters) - broad_fit,
+            residual: within(probe(broad), one_hot(labels, classes).view(), members),
             drift: (disputes / (first.disagreement + SLACK)).ln(),
-            clear_disputes: clear_disputes.ln(),
-            depth: clear_disputes / disputes,
-            growth: largest(&members) - largest(&labels),
+            depth: (leads.clear_disputes(labels) + SLACK / 2.0) / disputes,
+            growth: largest(&cluster_sizes) - largest(&class_sizes),
+            kept_imbalance: slope_of_logarithms(&class_sizes, &cluster_sizes).clamp(-0.5, 1.5),
         }
     }
 }
 
-/// The share of the `labels` that differ from their row's best class, its `member`, among the surer half of each class.
-pub(super) fn disputes_in_surer_half(scores: ArrayView2<f32>, members: &[u32], labels: &[u32]) -> f32 {
-    let mut clusters = vec![Vec::new(); scores.ncols()];
-    for ((scores, &member), &label) in rows(scores).zip(members).zip(labels) {
-        clusters[member as usize].push((lead_of(member, scores), member != label));
-    }
-    clusters.iter_mut().for_each(|cluster| cluster.sort_by(|a, b| b.0.total_cmp(&a.0)));
-    let surer = || clusters.iter().flat_map(|cluster| &cluster[..cluster.len().div_ceil(2)]);
-    surer().filter(|(_, disputed)| *disputed).count() as f32 / surer().count() as f32
+fn beyond(chance: Chance, statistic: f32, error: f32) -> f32 {
+    (statistic - chance.level - chance.errors * error).max(0.0)
 }
 
-/// Of the evidence along the direction from the large classes to the small.
-fn skewness(evidence: ArrayView2<f32>, log_shares: &Array1<f32>) -> f32 {
-    let mut toward_small = evidence.dot(&(log_shares.mean().unwrap_or(0.0) - log_shares));
-    toward_small -= toward_small.mean().unwrap_or(0.0);
-    toward_small *= inverse(toward_small.std(0.0));
-    toward_small.mapv(|score| score.powi(3)).mean().unwrap_or(0.0).clamp(-1.0, 1.0)
-}
-
-/// The mean lead of each document's cluster over the next, by its deviation within a cluster; all clusters count alike.
-fn separation(scores: ArrayView2<f32>, members: &[u32]) -> f32 {
-    /// The mean of a half-normal distribution, by its deviation.
-    const OF_ONE_CLOUD: f32 = 1.3;
-    let mut leads = vec![Vec::new(); scores.ncols()];
-    rows(scores).zip(members).for_each(|(scores, &member)| leads[member as usize].push(lead_of(member, scores)));
-    let clusters = Vec::from_iter(leads.into_iter().filter(|leads| leads.len() > 1).map(Array1::from));
-    if clusters.len() < 2 {
-        return 0.0;
-    }
-    let mean = |of: fn(&Array1<f32>) -> f32| clusters.iter().map(of).sum::<f32>() / clusters.len() as f32;
-    let distance =
-        mean(|leads| leads.mean().unwrap_or(0.0)) / mean(|leads| leads.var(1.0)).sqrt().max(f32::MIN_POSITIVE);
-    (distance - OF_ONE_CLOUD).clamp(0.0, OF_ONE_CLOUD)
+fn slope_of_logarithms(before: &[usize], after: &[usize]) -> f32 {
+    let [mut before, after] = [before, after].map(|sizes| Array1::from_iter(sizes.iter().map(|&n| (n as f32).ln_1p())));
+    before -= before.mean().unwrap_or(0.0);
+    before.dot(&after) / (before.dot(&before) + SLACK)
 }

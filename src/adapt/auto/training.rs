@@ -2,11 +2,11 @@
 
 use ndarray::{Array2, Axis};
 
-use super::classes::Classes;
+use super::classes::{Classes, usual_size};
 use super::constants::{MOST_TRAINING_ROWS, NEAR_COPY_COSINE};
 use super::near_copies::representatives;
 use crate::adapt::Options;
-use crate::adapt::sample::Sample;
+use crate::adapt::sample::{Sample, class_counts};
 use crate::adapt::softmax::best_class;
 use crate::denoise::SparseRows;
 use crate::features::{Corpus, StopList, TermRules, VectorSpace, Vocabulary, Weighting, are_alike, is_missing};
@@ -26,6 +26,8 @@ pub(super) struct Training {
     /// For each row of the sample, the training row that stands for it.
     pub(super) of_each_row: Vec<Option<u32>>,
     pub(super) classes: Classes,
+    /// The usual number of `rows` in a class.
+    pub(super) class_size: f32,
     /// Single words that are not stop words, which carry a topic; or the given features.
     pub(super) content: Option<Terms>,
     /// Every word and pair of words, which carry a tone: "not worth".
@@ -64,7 +66,8 @@ impl Training {
                 answered.map(|row| best_class(black_box.probabilities.row(row).to_slice().expect("standard layout"))),
             );
         }
-        let classes = Classes::new(&labels, sample.black_boxes[0].probabilities.ncols());
+        let all_classes = sample.black_boxes[0].probabilities.ncols();
+        let classes = Classes::new(&labels, all_classes);
         let learned = groups.into_iter().filter(|(row, _)| classes.column_of(sample.original_labels[*row]).is_some());
         let (rows, copies): (Vec<_>, Vec<_>) = learned.take(MOST_TRAINING_ROWS).unzip();
 
@@ -90,14 +93,22 @@ impl Training {
             let place = kept.partition_point(|kept| kept < first) as u32;
             copies.filter(alike).for_each(|copy| of_each_row[copy] = Some(place));
         }
+        let rows = Vec::from_iter(kept.iter().map(|&place| rows[place]));
+        let labels = Vec::from_iter(rows.iter().map(|&row| sample.original_labels[row]));
         Ok(Self {
-            rows: kept.iter().map(|&place| rows[place]).collect(),
+            class_size: usual_size(&class_counts(&labels, all_classes)),
+            rows,
             of_each_row,
             classes,
             content: content.map(|terms| terms.select(&kept)),
             phrases: phrases.map(|terms| terms.select(&kept)),
             vectors: points.map(|points| Points { rows: points.rows.select(Axis(0), &kept), ..points }),
         })
+    }
+
+    /// The mean number of content words in a document.
+    pub(super) fn length(&self) -> f32 {
+        self.content.as_ref().map_or(0.0, |terms| terms.rows.non_zeros() as f32 / terms.rows.len() as f32)
     }
 
     /// Whether it has a vector or a term.

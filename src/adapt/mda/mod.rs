@@ -56,7 +56,7 @@ pub(super) fn fit(
         let (words, has_vectors) = (WordWeights { vocabulary, weighting, weights }, fitted.dense.ncols() > 0);
         let mut scorer = Arc::new(Layers { words, has_vectors, layers, weights: of_outputs, bias, classes });
         let alone = |scorer: Arc<Layers>| Ensemble::new(vec![Member { weight: 1.0, scorer }], batch.classes.len());
-        let logits = alone(scorer.clone()).logits(sample, &Vec::from_iter(0..sample.len()), progress)?;
+        let logits = alone(scorer.clone()).logits(sample, progress)?;
         let warnings = warnings(batch, &scorer.classes, logits.informed.iter().filter(|&&informed| !informed).count());
         // Only now, since the matrix that this gives up labels a whole batch faster.
         Arc::get_mut(&mut scorer).expect("its only ensemble is gone").layers[0].plain.shrink(&fitted);

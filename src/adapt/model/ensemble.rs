@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2};
 
 use super::kinds;
 use super::record::{Record, Stored, Unreadable};
@@ -47,6 +47,12 @@ pub(in crate::adapt) struct Logits {
     pub(in crate::adapt) informed: Vec<bool>,
 }
 
+impl Logits {
+    pub(in crate::adapt) fn zeros(documents: usize, classes: usize) -> Self {
+        Self { values: Array2::zeros((documents, classes)), informed: vec![false; documents] }
+    }
+}
+
 impl Member {
     pub(in crate::adapt) fn new(weight: f32, scorer: impl Scorer + 'static) -> Self {
         Self { weight, scorer: Arc::new(scorer) }
@@ -60,27 +66,37 @@ impl Ensemble {
     }
 
     pub(in crate::adapt) fn predict(&self, sample: &Sample, progress: &dyn Progress) -> Result<Predictions, Canceled> {
-        Ok(self.decide(self.logits(sample, &Vec::from_iter(0..sample.len()), progress)?, sample))
+        Ok(self.decide(self.logits(sample, progress)?, sample))
     }
 
-    /// For these `rows` of the sample.
-    pub(in crate::adapt) fn logits(
+    /// For every row of the sample.
+    pub(in crate::adapt) fn logits(&self, sample: &Sample, progress: &dyn Progress) -> Result<Logits, Canceled> {
+        let mut logits = Logits::zeros(sample.len(), self.bias.len());
+        self.score(sample, &Vec::from_iter(0..sample.len()), &mut logits, progress).map(|()| logits)
+    }
+
+    /// Sets these `rows` of the sample's `logits`.
+    pub(in crate::adapt) fn score(
         &self,
         sample: &Sample,
         rows: &[usize],
+        logits: &mut Logits,
         progress: &dyn Progress,
-    ) -> Result<Logits, Canceled> {
-        let (mut values, mut informed) = (Array2::zeros((rows.len(), self.bias.len())), vec![false; rows.len()]);
-        let outputs = values.axis_chunks_iter_mut(Axis(0), PIECE_ROWS).zip(informed.chunks_mut(PIECE_ROWS));
-        for (rows, (mut sums, informed)) in rows.chunks(PIECE_ROWS).zip(outputs) {
-            let piece = Piece { sample, rows, corpus: sample.corpus.select(rows) };
-            sums.assign(&self.bias);
+    ) -> Result<(), Canceled> {
+        for rows in rows.chunks(PIECE_ROWS) {
+            let (piece, mut informed) =
+                (Piece { sample, rows, corpus: sample.corpus.select(rows) }, vec![false; rows.len()]);
+            let mut sums = self.bias.broadcast((rows.len(), self.bias.len())).expect("a row for each").to_owned();
             for Member { weight, scorer } in &self.members {
-                sums.scaled_add(*weight, &scorer.score(&piece, informed, progress)?);
+                sums.scaled_add(*weight, &scorer.score(&piece, &mut informed, progress)?);
                 progress.checkpoint()?;
             }
+            for ((&row, sums), informed) in rows.iter().zip(sums.rows()).zip(informed) {
+                logits.values.row_mut(row).assign(&sums);
+                logits.informed[row] = informed;
+            }
         }
-        Ok(Logits { values, informed })
+        Ok(())
     }
 
     /// `logits` has every row of the sample. A job may bring its own, in which each document is left out of the fit.

@@ -76,7 +76,7 @@ fn apply(
     let members = dense_members(training.space.take(), of_dense);
     let mut ensemble =
         Ensemble { bias: map.bias, abstains, ..Ensemble::new(members, sample.black_boxes[0].probabilities.ncols()) };
-    let mut logits = ensemble.logits(sample, &Vec::from_iter(0..sample.len()), progress)?;
+    let mut logits = ensemble.logits(sample, progress)?;
 
     // `to_owned` fails on a part without rows, which vectors without text give.
     let weights = if of_terms.is_empty() { Array2::zeros(of_terms.dim()) } else { of_terms.to_owned() };

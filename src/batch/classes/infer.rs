@@ -84,7 +84,29 @@ fn candidates<'a>(names: &'a Names, notes: &mut Notes) -> Vec<Candidate<'a>> {
             beginnings.for_each(|pair| drop(by_key.remove(&pair[0])));
         }
     }
+    merge_captioned(&mut by_key);
     by_key.into_values().collect()
+}
+
+/// `Kategorie: billing` is `billing`, in any language, if several classes come both with that caption and without.
+fn merge_captioned(by_key: &mut BTreeMap<String, Candidate>) {
+    let mut by_caption = BTreeMap::<String, Vec<_>>::new();
+    for (key, candidate) in by_key.iter() {
+        if let (Some((caption, name)), false) = (key.split_once(':'), candidate.is_certain) {
+            by_caption.entry(caption.to_owned()).or_default().push((key.clone(), loose_key(name)));
+        }
+    }
+    for answers in by_caption.into_values() {
+        let bare = Vec::from_iter(answers.iter().filter(|(_, name)| by_key.contains_key(name)));
+        // The head of a hierarchy, as in `hardware: printer`, has mostly names that never stand alone.
+        if bare.len() < 2 || 2 * bare.len() <= answers.len() {
+            continue;
+        }
+        for (key, name) in bare {
+            let count = by_key.remove(key).map_or(0, |captioned| captioned.count);
+            by_key.entry(name.clone()).and_modify(|candidate| candidate.count += count);
+        }
+    }
 }
 
 fn choose<'a>(mut candidates: Vec<Candidate<'a>>, notes: &mut Notes, limits: &Limits) -> Result<Vec<&'a str>, Error> {

@@ -4,19 +4,9 @@ use super::spelling::loose_key;
 
 /// What R, pandas, Excel, JavaScript and databases write in a cell that has no value.
 const MISSING: [&str; 11] = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "undefined", "#value!", "#error!"];
-const FAILURES: [&str; 11] = [
-    "error",
-    "err",
-    "api error",
-    "parse error",
-    "parsing error",
-    "json error",
-    "llm error",
-    "parse failed",
-    "rate limit",
-    "rate limited",
-    "rate limit exceeded",
-];
+const FAILURES: [&str; 6] = ["error", "err", "parse failed", "rate limit", "rate limited", "rate limit exceeded"];
+/// What fails in the program that calls a classifier, and not in a customer's world as a payment does.
+const CALLERS_PARTS: [&str; 6] = ["api", "api timeout", "parse", "parsing", "json", "llm"];
 const ABSTENTIONS: [&str; 20] = [
     "none",
     "unknown",
@@ -64,6 +54,15 @@ pub(super) fn mark(name: &str) -> Option<Mark> {
     [(&MISSING[..], Mark::Missing), (&FAILURES, Mark::Failure), (&ABSTENTIONS, Mark::Abstention)]
         .into_iter()
         .find_map(|(words, mark)| words.contains(&word).then_some(mark))
+        .or_else(|| is_error_with_cause(word).then_some(Mark::Failure))
+}
+
+/// Such as `ERROR_TIMEOUT`, `api-error` or `RateLimitError`.
+fn is_error_with_cause(word: &str) -> bool {
+    let letters = |name: &str| name.replace([' ', '-'], "");
+    let cause = ["error", "err"].iter().find_map(|error| word.strip_prefix(error).or(word.strip_suffix(error)));
+    let mut known = FAILURES.iter().chain(&ABSTENTIONS).chain(&CALLERS_PARTS);
+    cause.map(letters).is_some_and(|cause| known.any(|known| letters(known) == cause))
 }
 
 pub(in crate::batch) fn is_missing_mark(name: &str) -> bool {

@@ -51,6 +51,27 @@ fn a_rare_failure_is_no_answer_unless_it_is_listed() {
 }
 
 #[test]
+fn an_error_that_names_its_cause_is_no_answer() {
+    for name in ["ERROR_TIMEOUT", "timeout_error", "RateLimitError", "APITimeoutError", "err-unknown", "JSON error"] {
+        let batch = answered(&[("card", 40), ("loan", 40), (name, 15)], &[]).unwrap();
+        assert_eq!((batch.classes.len(), batch.documents.unanswered()), (2, 15), "{name}");
+    }
+}
+
+#[test]
+fn a_caption_in_any_language_is_no_part_of_a_class() {
+    for [card, loan] in
+        [["Kategorie: card", "Kategorie: Loan"], ["类别：card", "类别：loan"], ["Classe : card", "Classe : loan"]]
+    {
+        let batch = answered(&[(card, 30), (loan, 30), ("card", 20), ("loan", 20)], &[]).unwrap();
+        assert_eq!(batch.classes, ["card", "loan"], "{card}");
+        assert_eq!([0, 30].map(|row| batch.documents.original_labels[row]), [Some(0), Some(1)], "{card}");
+    }
+    let hierarchy = ["it: other", "it: email", "it: printer", "it: vpn", "other", "email"].map(|name| (name, 20));
+    assert_eq!(answered(&hierarchy, &[]).unwrap().classes.len(), 6);
+}
+
+#[test]
 fn two_classes_in_one_answer_share_it() {
     for answer in ["b#a", "b, a", "b/a", "b and a", "['b', 'a']", "[\"b\", \"a\"]", "__label__b __label__a"] {
         let batch = answered(&[(answer, 1), ("a", 3), ("b", 3), ("c", 3)], &[]).unwrap();

@@ -12,10 +12,9 @@ use super::training::Training;
 use crate::adapt::{Error, Options};
 use crate::progress::Progress;
 
-/// Those that have something to read. `class_size` is the usual number of training rows in a class.
+/// Those that have something to read.
 pub(super) fn sources<'a>(
     training: &'a Training,
-    class_size: f32,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Vec<Box<dyn Source + 'a>>, Error> {
@@ -28,7 +27,7 @@ pub(super) fn sources<'a>(
     }
     if let Some(points) = &training.vectors {
         sources.push(Box::new(meaning::Meaning::new(points, training.classes.len(), progress)?));
-        sources.push(Box::new(neighbours::Graph::new(points, class_size, progress)?));
+        sources.push(Box::new(neighbours::Graph::new(points, training.class_size, progress)?));
     }
     Ok(sources)
 }

@@ -19,11 +19,6 @@ pub(in crate::adapt::auto) trait Source: Sync {
 
     /// `targets` has the probabilities of each training row's classes.
     fn fit(&self, targets: &Array2<f32>, progress: &dyn Progress) -> Result<Evidence<'_>, Error>;
-
-    /// What two independent halves of each of the first `len` training rows say, if a row has such halves.
-    fn halves(&self, _targets: &Array2<f32>, _len: usize) -> Option<[Array2<f32>; 2]> {
-        None
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,11 +30,14 @@ pub(in crate::adapt::auto) enum Reading {
     Vector,
 }
 
+type Halves<'a> = dyn Fn(&Array2<f32>) -> [Array2<f32>; 2] + Send + Sync + 'a;
+
 pub(in crate::adapt::auto) struct Evidence<'a> {
     /// What the other training rows say of each one's class, with means of 0 and a spread of 1.
     pub(in crate::adapt::auto) scores: Array2<f32>,
     /// For a later document, `factor · scorer + offset` is its row of `scores`.
-    scorer: Box<dyn FnOnce(&Classes) -> Member + Send + 'a>,
+    scorer: Box<dyn FnOnce(&Classes) -> Member + Send + Sync + 'a>,
+    halves: Option<Box<Halves<'a>>>,
     factor: f32,
     offset: Array1<f32>,
 }
@@ -49,14 +47,23 @@ impl<'a> Evidence<'a> {
     pub(super) fn new(
         mut scores: Array2<f32>,
         offset: Array1<f32>,
-        scorer: impl FnOnce(&Classes) -> Member + Send + 'a,
+        scorer: impl FnOnce(&Classes) -> Member + Send + Sync + 'a,
     ) -> Self {
         rows_mut(&mut scores).for_each(centre);
         let shift = -column_means(scores.view());
         add_to_rows(&mut scores, &shift);
         let factor = inverse(spread(scores.view()));
         scores *= factor;
-        Self { scores, scorer: Box::new(scorer), factor, offset: (offset + shift) * factor }
+        Self { scores, scorer: Box::new(scorer), halves: None, factor, offset: (offset + shift) * factor }
+    }
+
+    pub(super) fn with_halves(self, halves: impl Fn(&Array2<f32>) -> [Array2<f32>; 2] + Send + Sync + 'a) -> Self {
+        Self { halves: Some(Box::new(halves)), ..self }
+    }
+
+    /// What two independent halves of each row of the probe say, if a row has such halves. `targets` are the fit's.
+    pub(in crate::adapt::auto) fn halves(&self, targets: &Array2<f32>) -> Option<[Array2<f32>; 2]> {
+        self.halves.as_ref().map(|halves| halves(targets))
     }
 
     /// Its part of a model in which it has this `weight`: a member, and a bias for each learned class.

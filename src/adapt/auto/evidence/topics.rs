@@ -2,6 +2,8 @@
 //!
 //! A class's evidence is `Σ_words ln(λ · p(word | class) / p(word | batch) + 1 - λ)`, damped by the document's length.
 
+use std::sync::Arc;
+
 use multiversion::multiversion;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
@@ -9,7 +11,7 @@ use rayon::prelude::*;
 use super::source::{Evidence, Reading, Source};
 use crate::adapt::Error;
 use crate::adapt::auto::constants::TOPICAL_SHARE;
-use crate::adapt::auto::scores::{centre, rows, rows_mut};
+use crate::adapt::auto::scores::{centre, probe, rows, rows_mut};
 use crate::adapt::auto::training::Terms;
 use crate::adapt::model::Member;
 use crate::adapt::vector_math::ln;
@@ -47,35 +49,32 @@ impl<'a> Topics<'a> {
     fn count(&self, targets: &Array2<f32>) -> Counts {
         let width = targets.ncols().next_multiple_of(LANES);
         let (mut words, mut totals) = (vec![0.0; self.rarities.len() * width], vec![0.0; width]);
+        let mut padded = vec![0.0; width];
         for (entries, shares) in self.terms.rows.rows().zip(rows(targets.view())) {
-            for (class, &share) in shares.iter().enumerate().filter(|&(_, &share)| share >= NEGLIGIBLE) {
-                entries.iter().for_each(|entry| words[entry.column as usize * width + class] += share);
-                totals[class] += f64::from(share) * entries.len() as f64;
-            }
+            pad(shares, &mut padded);
+            add_document(entries, &padded, &mut words);
+            totals
+                .iter_mut()
+                .zip(&padded)
+                .for_each(|(total, &share)| *total += f64::from(share) * entries.len() as f64);
         }
         Counts { words, totals: totals.into_iter().map(|total| total as f32).collect() }
     }
 
-    /// For the first `len` training rows, from the words that pass `keep`.
-    fn scores(
-        &self,
-        counts: &Counts,
-        targets: &Array2<f32>,
-        len: usize,
-        keep: impl Fn(&Entry) -> bool + Sync,
-    ) -> Array2<f32> {
+    /// For the first `len` training rows, from all their words, or from the `half` with even or odd columns.
+    fn scores(&self, counts: &Counts, targets: &Array2<f32>, len: usize, half: Option<u32>) -> Array2<f32> {
         let (mut scores, classes) = (Array2::zeros((len, targets.ncols())), targets.ncols());
         let rows = scores.as_slice_mut().expect("standard layout").par_chunks_exact_mut(classes).enumerate();
         let scratch = || (Vec::new(), vec![0.0; counts.totals.len()]);
         rows.with_min_len(128).for_each_init(scratch, |(kept, padded), (row, scores)| {
-            padded.fill(0.0);
-            for (own, &share) in padded.iter_mut().zip(targets.row(row).to_slice().expect("standard layout")) {
-                *own = if share >= NEGLIGIBLE { share } else { 0.0 };
-            }
+            pad(targets.row(row).to_slice().expect("standard layout"), padded);
             let entries = self.terms.rows.row(row);
-            kept.clear();
-            kept.extend(entries.iter().filter(|entry| keep(entry)));
-            log_odds(kept, entries.len(), counts, &self.rarities, padded);
+            let read = half.map_or(entries, |half| {
+                kept.clear();
+                kept.extend(entries.iter().filter(|entry| entry.column % 2 == half));
+                kept
+            });
+            log_odds(read, entries.len(), counts, &self.rarities, padded);
             scores.copy_from_slice(&padded[..classes]);
         });
         scores
@@ -111,20 +110,36 @@ impl Source for Topics<'_> {
     }
 
     fn fit(&self, targets: &Array2<f32>, progress: &dyn Progress) -> Result<Evidence<'_>, Error> {
-        let (counts, width) = (self.count(targets), targets.ncols());
+        let (counts, width) = (Arc::new(self.count(targets)), targets.ncols());
         progress.checkpoint()?;
-        let scores = self.scores(&counts, targets, targets.nrows(), |_| true);
-        Ok(Evidence::new(scores, Array1::zeros(width), move |classes| {
+        let (scores, of_halves) = (self.scores(&counts, targets, targets.nrows(), None), counts.clone());
+        let evidence = Evidence::new(scores, Array1::zeros(width), move |classes| {
             let mut weights = self.word_weights(&counts, width);
             rows_mut(&mut weights).for_each(centre);
             let (vocabulary, weights) = (self.terms.vocabulary.clone(), classes.widen(weights));
             Member::new(1.0, WordWeights { vocabulary, weighting: Weighting::Presence, weights })
+        });
+        Ok(evidence.with_halves(move |targets| {
+            [0, 1].map(|half| self.scores(&of_halves, targets, probe(targets).nrows(), Some(half)))
         }))
     }
+}
 
-    fn halves(&self, targets: &Array2<f32>, len: usize) -> Option<[Array2<f32>; 2]> {
-        let counts = self.count(targets);
-        Some([0, 1].map(|half| self.scores(&counts, targets, len, |entry| entry.column % 2 == half)))
+/// A row's `shares` as they are counted, and the padding after them.
+#[inline(always)]
+fn pad(shares: &[f32], padded: &mut [f32]) {
+    padded[shares.len()..].fill(0.0);
+    padded.iter_mut().zip(shares).for_each(|(own, &share)| *own = if share >= NEGLIGIBLE { share } else { 0.0 });
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_document(entries: &[Entry], shares: &[f32], words: &mut [f32]) {
+    let (shares, words) = (shares.as_chunks::<LANES>().0, words.as_chunks_mut::<LANES>().0);
+    for (group, own) in shares.iter().enumerate().filter(|(_, own)| own.iter().sum::<f32>() > 0.0) {
+        for entry in entries {
+            let counts = &mut words[entry.column as usize * shares.len() + group];
+            *counts = std::array::from_fn(|lane| counts[lane] + own[lane]);
+        }
     }
 }
 
