@@ -18,11 +18,11 @@ from benches.accuracy.uses import priors
 from benches.service import Service, serve
 
 # The mean gain of each group, in points: the reported figure less a little for another machine's rounding.
-WITH_WORDS = {"amazon": 5.0, "labels-only": 9.6, "lexicon": 5.2, "multiclass": 16.2, "newsgroups": 13.5}
-WITH_WORDS |= {"no-shift": 1.4, "skewed": 6.8, "small": 8.0, "transformer": 1.7, "trained": 7.3, "vendors": 1.2}
+WITH_WORDS = {"amazon": 5.6, "labels-only": 11.6, "lexicon": 3.9, "multiclass": 17.1, "newsgroups": 13.9}
+WITH_WORDS |= {"no-shift": 1.2, "skewed": 6.2, "small": 8.4, "transformer": 1.7, "trained": 7.8, "vendors": 0.8}
 WITH_TPA = {"amazon": 3.55, "labels-only": 2.8, "multiclass": 7.3, "newsgroups": 7.75, "trained": 2.7}
 WITH_PRIORS = {"lexicon": 9.0, "skewed": 9.0}
-WITH_ENCODER = {"small": 16.0, "tiny": 8.0, "banking": 2.5, "finance": -0.5, "intents": 1.5, "media-bias": -0.5}
+WITH_ENCODER = {"small": 17.0, "tiny": 10.0, "banking": 2.5, "finance": -0.5, "intents": -0.5, "media-bias": 0.5}
 # No task with `auto` may lose more, but for those of 60 documents, where one document is more than this.
 LARGEST_LOSS = 1.0
 # Between the mean confidence and the accuracy, on average over a set of tasks.

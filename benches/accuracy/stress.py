@@ -1,6 +1,6 @@
 """The gain of `auto` on the stress set, with vectors and with words alone, by each trait of a task.
 
-python -m benches.accuracy.stress [--part tune] [--tasks N]
+python -m benches.accuracy.stress [--part tune] [--tasks N | --other-corpora]
 """
 
 import argparse
@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import mean
 
-from benches.accuracy import stress_tasks
+from benches.accuracy import other_corpora, other_tasks, stress_tasks
 from benches.accuracy.measures import adapt, gain, print_table
 from benches.accuracy.shared import with_vectors
 from benches.service import Json, serve
@@ -25,11 +25,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=stress_tasks.PARTS, default="report")
     parser.add_argument("--tasks", type=int, default=400)
+    parser.add_argument("--other-corpora", action="store_true", help="draw from those of other_corpora.py")
     arguments = parser.parse_args()
+    tasks = stress_tasks.tasks(arguments.part, arguments.tasks)
+    if arguments.other_corpora:
+        tasks = (
+            task for name in other_corpora.PARTS[arguments.part] for task in other_tasks.tasks(arguments.part, name)
+        )
     gains: dict[tuple[str, str], dict[str, list[tuple[float, int]]]] = defaultdict(lambda: defaultdict(list))
     harms = []
     with serve(RELABEL_ENCODERS__DEFAULT="none") as service:
-        for task in stress_tasks.tasks(arguments.part, arguments.tasks):
+        for task in tasks:
             for way, prepare in WAYS.items():
                 points, size = gain(adapt(service, prepare(task.request())), task.labels()), len(task.truth)
                 for trait in [("", "all"), *task.traits.items()]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import softmax
 
 from benches.accuracy import other_corpora, other_tasks, stress_tasks
 from benches.accuracy.shared import scorecard_tasks
 from benches.service import Json
 
-STRESS_TASKS, OTHER_TASKS_OF_A_CORPUS, LOT = 2000, 80, 100
+STRESS_TASKS, OTHER_TASKS_OF_A_CORPUS, INVENTED_TASKS, LOT = 2000, 80, 400, 100
 # A drawn batch of more documents teaches the rule nothing more.
 MOST_DOCUMENTS = 4000
 
@@ -45,6 +46,22 @@ def parts_of_vendors() -> Iterator[Batch]:
             yield Batch("parts of vendors", whole.group, name, request, [whole.truth[row] for row in rows])
 
 
+def invented() -> Iterator[stress_tasks.StressTask]:
+    """The textbook case: each class has words of its own, and the black box errs at random."""
+    chance = np.random.default_rng(2)
+    for number in range(INVENTED_TASKS):
+        classes, words = int(chance.choice([2, 3, 5, 12])), int(chance.choice([4, 8, 20, 60]))
+        sizes = np.r_[chance.choice([1, 1, 10]), np.ones(classes - 1)]
+        truth = chance.choice(classes, int(chance.choice([300, 1000, 3000])), p=sizes / sizes.sum())
+        ranks = (chance.choice([60, 600]) ** chance.random((len(truth), words))).astype(int)
+        owners = np.where(chance.random(ranks.shape) < chance.choice([0.15, 0.35]), truth[:, None], classes)
+        texts = [" ".join(f"w{word}" for word in row) for row in (ranks * (classes + 1) + owners).tolist()]
+        noise, accuracy = chance.normal(size=(len(truth), classes)), float(chance.choice([0.65, 0.75, 0.9]))
+        scores = softmax(stress_tasks.simulated_logits(truth, noise, accuracy), axis=1)
+        traits = {"problem": "invented", "output": str(chance.choice(["scores", "labels"]))}
+        yield stress_tasks.StressTask(f"invented-{number}", traits, texts, scores, truth.tolist())
+
+
 def drawn(kind: str, tasks: Callable[[], Iterable[stress_tasks.StressTask]]) -> Iterator[Batch]:
     for task in tasks():
         request, most = task.request(), None if "report" in kind else MOST_DOCUMENTS
@@ -61,4 +78,4 @@ def lots() -> list[Callable[[], Iterator[Batch]]]:
     for part, count in (("tune", OTHER_TASKS_OF_A_CORPUS), ("report", other_tasks.TASKS_OF_A_CORPUS)):
         for name in other_corpora.PARTS[part]:
             found.append(partial(drawn, f"other {part}", partial(other_tasks.tasks, part, name, count)))
-    return found
+    return [*found, partial(drawn, "invented", invented)]

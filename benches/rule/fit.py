@@ -36,9 +36,10 @@ WORTH = {
     "parts of vendors": ((1, 2, 0.3), (35, 35, 6)),
     "stress tune": ((0.6, 0.6, 0.1), (100, 260, 30)),
     "other tune": ((4, 4, 0.6), (120, 180, 25)),
+    "invented": ((1, 0, 0), (20, 0, 0)),
 }
 # The scorecard's groups of awkward batches count this many times.
-AWKWARD = {"words alone": {"small": 2.2, "tiny": 2.2}, "with e5": {"skewed": 3, "tiny": 3}}
+AWKWARD: dict[str, dict[str, float]] = {"words alone": {"small": 2.2, "tiny": 2.2}, "with e5": {"skewed": 3, "tiny": 3}}
 # The cost of each point that a task of a scorecard loses beyond half a point.
 COST_OF_A_REAL_LOSS = 0.7
 STEPS, NOISE, RIDGE, LEARNING_RATE = 3000, 0.3, 0.1, 0.025
@@ -73,8 +74,8 @@ def utility_of(cases: list[Case]) -> Callable[[Floats], Floats]:
     counts = Counter((case.kind, case.way) for case in cases)
     worth, cost = np.array([np.array(WORTH[c.kind])[:, WAYS.index(c.way)] / counts[c.kind, c.way] for c in cases]).T
     worth *= [AWKWARD.get(case.way, {}).get(case.group, 1) * (case.group != "simulated-strong") for case in cases]
-    # A few great gains on drawn batches must not pay for many losses.
-    most = np.array([100 if case.kind == "scorecard" else 12 for case in cases])
+    # A few great gains must not pay for many losses.
+    most = np.array([100 if case.kind in ("scorecard", "invented") else 12 for case in cases])
     is_real = np.array([c.kind in ("scorecard", "vendors") and c.group != "tiny" and c.way != WAYS[2] for c in cases])
     limits, gain_at = harm_limits(cases), gain_of(cases)
 
@@ -114,7 +115,8 @@ def print_gains(cases: list[Case], gains: Floats) -> None:
     def cells(kind: str, way: str) -> list[str]:
         chosen = np.array([(c.kind, c.way) == (kind, way) and c.group != "simulated-strong" for c in cases])
         own, limits = gains[chosen], harm_limits(cases)[chosen]
-        return [f"{own.mean():+.2f}", f"{own.min():+.1f}", f"{(own < -limits).sum()} of {len(own)}"]
+        harmed = f"{(own < -limits).sum()} of {len(own)}"
+        return [f"{own.mean():+.2f}", f"{own.min():+.1f}", harmed] if len(own) else [""] * 3
 
     header = ["batches", *(name for way in WAYS for name in (way, "worst", "harmed"))]
     kinds = dict.fromkeys(case.kind for case in cases)
@@ -134,7 +136,9 @@ def print_ablation(cases: list[Case], values: Floats) -> None:
     gain_at, limits, rows = gain_of(cases), harm_limits(cases), []
     kinds, ways = np.array([(c.kind if c.group != "simulated-strong" else "", c.way) for c in cases]).T
     for name, change in changes.items():
-        gains = gain_at(np.array([np.full_like(own, change[i]) if i in change else own for i, own in enumerate(values)]))
+        gains = gain_at(
+            np.array([np.full_like(own, change[i]) if i in change else own for i, own in enumerate(values)])
+        )
         row: list[object] = [name]
         for way in (ways == "with e5", ways == "words alone"):
             row += [f"{gains[way & (kinds == kind)].mean():+.1f}" for kind in ("scorecard", "vendors")]

@@ -66,6 +66,8 @@ def gains(batch: Batch, classes: list[str], rows: Json, terms: Json) -> Floats:
 
 def ways(batch: Batch, number: int) -> Iterator[tuple[str, Json]]:
     yield "words alone", batch.request
+    if batch.kind == "invented":
+        return
     both = with_vectors(batch.request)
     yield "with e5", both
     if number % WORDLESS_EVERY == 0 and both is not batch.request:

@@ -57,19 +57,17 @@ impl WordWeights {
 
 /// For each class, the words that pull most toward it and those that push most away.
 pub(super) fn strongest_words(views: &[WeightedTerms], classes: usize) -> Vec<[Vec<WeightedWord>; 2]> {
-    let [up, down] = [1.0, -1.0].map(|sign: f32| {
+    let of_each_class = |sign: f32| {
         let extremes: Vec<_> = views.iter().map(|(weight, view)| view.extremes(sign * weight)).collect();
-        (0..classes).map(move |class| {
+        Vec::from_iter((0..classes).map(|class| {
             strongest(views.iter().zip(&extremes).flat_map(|((_, view), lists)| {
-                lists
-                    .get(class)
-                    .into_iter()
-                    .flatten()
-                    .map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
+                let list = lists.get(class).into_iter().flatten();
+                list.map(move |&(strength, column)| (view.vocabulary.term(column), sign * strength))
             }))
-        })
-    });
-    up.zip(down).map(Into::into).collect()
+        }))
+    };
+    let (up, down) = rayon::join(|| of_each_class(1.0), || of_each_class(-1.0));
+    up.into_iter().zip(down).map(Into::into).collect()
 }
 
 /// The words of the corpus's first document, the weightiest first: positive for `label`, negative for `rival`.

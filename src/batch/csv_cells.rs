@@ -39,9 +39,19 @@ pub(super) fn from_millionths(score: u32) -> f64 {
 
 #[inline]
 pub(super) fn write_score(millionths: u32, out: &mut Vec<u8>) {
-    let digit = |place: u32| b'0' + (millionths / place % 10) as u8;
-    let digits = [digit(WHOLE), b'.', digit(100_000), digit(10_000), digit(1_000), digit(100), digit(10), digit(1)];
-    let zeros = digits[3..].iter().rev().take_while(|&&digit| digit == b'0').count();
+    static THREE_DIGITS: [[u8; 3]; 1000] = {
+        let (mut table, mut number) = ([[0; 3]; 1000], 0);
+        while number < table.len() {
+            table[number] = [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+            number += 1;
+        }
+        table
+    };
+    let ([a, b, c], [d, e, f]) =
+        (THREE_DIGITS[(millionths / 1000 % 1000) as usize], THREE_DIGITS[(millionths % 1000) as usize]);
+    let digits = [b'0' + (millionths / WHOLE) as u8, b'.', a, b, c, d, e, f];
+    // One digit stays after the point.
+    let zeros = ((u64::from_be_bytes(digits) ^ u64::from_be_bytes([b'0'; 8])).trailing_zeros() as usize / 8).min(5);
     out.extend_from_slice(&digits);
     out.truncate(out.len() - zeros);
 }

@@ -32,7 +32,7 @@ pub(super) struct Scanner {
 impl Scanner {
     /// For about this many bytes of text, whose distinct words grow as Heaps' law says.
     pub(super) fn new(tokenizer: Tokenizer, bytes: usize) -> Self {
-        let words = ((2.0 * (bytes as f64).powf(0.6)) as usize).min(MOST_WORDS_RESERVED);
+        let words = ((3.0 * (bytes as f64).powf(0.6)) as usize).min(MOST_WORDS_RESERVED);
         Self {
             tokenizer,
             words: Interner::with_capacity(words),

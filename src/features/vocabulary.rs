@@ -55,13 +55,35 @@ pub struct Vocabulary {
     pairs: Vec<[u32; 2]>,
     /// For each column.
     idf: Vec<f32>,
-    index: OnceLock<(Interner, HashMap<u64, u32>)>,
+    word_places: OnceLock<Interner>,
+    pair_columns: OnceLock<HashMap<u64, u32>>,
 }
 
 impl Vocabulary {
     /// The corpus must not hold one document twice.
     pub fn fit(corpus: &Corpus, rules: TermRules, progress: &dyn Progress) -> Result<Self, Canceled> {
-        let Some(terms) = corpus.terms() else { return Ok(Self::default()) };
+        Ok(Self::fit_with_places(corpus, rules, progress)?.0)
+    }
+
+    /// The same, with the corpus's [`Self::rows`].
+    pub fn fit_with_rows(
+        corpus: &Corpus,
+        rules: TermRules,
+        weighting: Weighting,
+        progress: &dyn Progress,
+    ) -> Result<(Self, SparseRows), Canceled> {
+        let (vocabulary, places) = Self::fit_with_places(corpus, rules, progress)?;
+        let rows = vocabulary.rows_by_places(corpus, &places, weighting, progress)?;
+        Ok((vocabulary, rows))
+    }
+
+    /// Also gives the place in `words` of each of the corpus's words.
+    fn fit_with_places(
+        corpus: &Corpus,
+        rules: TermRules,
+        progress: &dyn Progress,
+    ) -> Result<(Self, Vec<u32>), Canceled> {
+        let Some(terms) = corpus.terms() else { return Ok(Default::default()) };
         let mut rows = corpus.rows().to_vec();
         // In the order of memory.
         rows.par_sort_unstable();
@@ -95,26 +117,27 @@ impl Vocabulary {
             }
         }
 
-        let (mut kept, mut places) = (Strings::default(), vec![UNUSED; words.len()]);
+        let (mut kept, mut places) = (Strings::default(), vec![UNUSED; terms.words.len()]);
         let mut place = |rank: u32| {
-            if places[rank as usize] == UNUSED {
-                places[rank as usize] = kept.len() as u32;
+            let place = &mut places[words[rank as usize].2 as usize];
+            if *place == UNUSED {
+                *place = kept.len() as u32;
                 kept.push(spelling(rank));
             }
-            places[rank as usize]
+            *place
         };
         singles.iter().for_each(|&(rank, _)| _ = place(rank));
         let frequencies = singles.iter().map(|single| single.1).chain(pairs.iter().map(|pair| pair.1));
         let idf = frequencies.map(|df| 1.0 + ((1 + corpus.len()) as f32 / (1 + df) as f32).ln()).collect();
         let pairs = pairs.into_iter().map(|(pair, _)| pair.map(&mut place)).collect();
-        Ok(Self { words: kept, pairs, idf, index: OnceLock::new() })
+        Ok((Self { words: kept, pairs, idf, ..Self::default() }, places))
     }
 
     /// `None` unless the parts fit together.
     pub fn from_parts(words: Strings, pairs: Vec<[u32; 2]>, idf: Vec<f32>) -> Option<Self> {
         let has_singles = idf.len().checked_sub(pairs.len()).is_some_and(|singles| singles <= words.len());
         let has_pairs = pairs.as_flattened().iter().all(|&word| (word as usize) < words.len());
-        (has_singles && has_pairs).then(|| Self { words, pairs, idf, index: OnceLock::new() })
+        (has_singles && has_pairs).then(|| Self { words, pairs, idf, ..Self::default() })
     }
 
     pub fn words(&self) -> &Strings {
@@ -152,16 +175,27 @@ impl Vocabulary {
 
     /// A row for each document of `corpus`, which need not be the one that the vocabulary was fitted on.
     pub fn rows(&self, corpus: &Corpus, weighting: Weighting, progress: &dyn Progress) -> Result<SparseRows, Canceled> {
-        let Some(terms) = corpus.terms() else { return Ok(SparseRows::without_columns(corpus.len())) };
-        let (word_places, pair_columns) = self.index.get_or_init(|| {
-            let columns = self.pairs.iter().map(|&pair| pair_key(pair)).zip(self.first_pair() as u32..);
-            (self.words.iter().collect(), columns.collect())
-        });
-        let places: Vec<u32> = (0..terms.words.len())
+        let none = Strings::default();
+        let words = corpus.terms().map_or(&none, |terms| &terms.words);
+        let word_places = self.word_places.get_or_init(|| self.words.iter().collect());
+        let places: Vec<u32> = (0..words.len())
             .into_par_iter()
             .with_min_len(8192)
-            .map(|word| word_places.find(terms.words.get(word)).unwrap_or(UNUSED))
+            .map(|word| word_places.find(words.get(word)).unwrap_or(UNUSED))
             .collect();
+        self.rows_by_places(corpus, &places, weighting, progress)
+    }
+
+    fn rows_by_places(
+        &self,
+        corpus: &Corpus,
+        places: &[u32],
+        weighting: Weighting,
+        progress: &dyn Progress,
+    ) -> Result<SparseRows, Canceled> {
+        let Some(terms) = corpus.terms() else { return Ok(SparseRows::without_columns(corpus.len())) };
+        let columns = || self.pairs.iter().map(|&pair| pair_key(pair)).zip(self.first_pair() as u32..).collect();
+        let pair_columns = self.pair_columns.get_or_init(columns);
         let (first_pair, counters) = (self.first_pair() as u32, ThreadLocal::new());
         let (entries, _) = Ragged::build(corpus.len(), |documents, block| {
             let mut counter = counters.get_or(|| RefCell::new(Counter::new(self.len()))).borrow_mut();
@@ -170,7 +204,7 @@ impl Vocabulary {
                 let start = block.items.len();
                 match &terms.documents {
                     Numbered::Texts(texts) => {
-                        counter.count(texts.row(row as usize), &places, first_pair, pair_columns, &mut block.items);
+                        counter.count(texts.row(row as usize), places, first_pair, pair_columns, &mut block.items);
                     }
                     Numbered::Features(features) => {
                         let placed = (features.row(row as usize).iter())

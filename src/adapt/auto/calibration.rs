@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use ndarray_linalg::Solve;
 
-use super::scores::{add_to_rows, column_means, mean_product, rows};
+use super::scores::{add_to_rows, log_shares, mean_product, rows};
 use crate::adapt::softmax::softmax_rows;
 
 const NEWTON_STEPS: usize = 6;
@@ -12,7 +12,6 @@ const LONGEST_STEP: f32 = 0.5;
 
 /// The slopes, never negative, and the class biases at which `softmax(Σ slope · part + bias)` best predicts `targets`.
 pub(super) fn calibrate(parts: &[ArrayView2<f32>], targets: ArrayView2<f32>) -> (Vec<f32>, Array1<f32>) {
-    let log_shares = |probabilities: ArrayView2<f32>| column_means(probabilities).mapv(|share| (share + 1e-9).ln());
     let (wanted, count, classes) = (log_shares(targets), targets.nrows() as f32, targets.ncols() as f32);
     let observed = Vec::from_iter(parts.iter().map(|part| classes * mean_product(part.view(), targets)));
     let products = Array2::from_shape_fn((parts.len(), parts.len()), |(i, j)| &parts[i] * &parts[j]);

@@ -50,6 +50,8 @@ pub(super) const SIGNIFICANCE: f32 = 2.0;
 pub(super) const ROUNDS: usize = 6;
 /// The weight of a round's evidence, which has a spread of 1, beside the black box in the next round's targets.
 pub(super) const SHARPNESS: f32 = 16.0;
+/// Among words, clusters stay uneven in size only if the evidence has this skewness toward the small ones.
+pub(super) const SKEWNESS_OF_A_TAIL: f32 = 0.4;
 /// After each round the borders take this many steps toward the gaps between the clusters.
 pub(super) const STEPS_OF_BORDERS: usize = 3;
 /// In those, each class counts as if it had this many more documents of average lead.
@@ -58,7 +60,7 @@ pub(super) const PSEUDO_COUNT: f32 = 5.0;
 pub(super) const FEW_CLASSES: f32 = 4.0;
 /// The evidence of vectors is near to normal within a class; that of words has long tails.
 pub(super) const BORDERS_AMONG_VECTORS: Borders = Borders { reach: 2.0, pull_of_size: 0.8 };
-pub(super) const BORDERS_AMONG_WORDS: Borders = Borders { reach: 1.0, pull_of_size: 0.0 };
+pub(super) const BORDERS_AMONG_WORDS: Borders = Borders { reach: 1.0, pull_of_size: 0.4 };
 
 /// How the borders between clusters are placed.
 #[derive(Clone, Copy)]

@@ -21,28 +21,28 @@ pub(super) struct Weights {
 impl Weights {
     #[rustfmt::skip]
     pub(super) fn new(of: &Statistics) -> Self {
-        let evidence = -19.59
+        let evidence = -17.74
             // The sources have enough to learn from, and have found more than the labels hold.
-            + 1.33 * of.class_size + 1.2 * of.length + 11.73 * of.coherence + 4.1 * of.separation
+            + 1.21 * of.class_size + 0.97 * of.length + 10.05 * of.coherence + 3.86 * of.separation
             // The black box reads what they read, so they have heard it already, less its mistakes.
-            + 5.6 * of.shared_doubts + 2.71 * of.bare + 20.77 * of.literalness
+            + 5.45 * of.shared_doubts + 2.69 * of.bare + 18.13 * of.literalness
             // It errs in clear cases, and the clusters err less.
-            + 1.24 * of.clear_disputes + 11.66 * of.endorsement
+            + 1.11 * of.clear_disputes + 12.02 * of.endorsement
             // Where the classes are uneven, a wrong guess at their shares costs more.
-            - 1.27 * of.imbalance - 1.24 * of.skewness;
-        let shares = 3.13
+            - 1.36 * of.imbalance - 1.23 * of.skewness;
+        let shares = 3.21
             // Uneven labels come from uneven classes, or from a biased black box.
-            + 2.37 * of.skewness + 1.02 * of.kept_imbalance + 33.85 * of.reliability - 4.24 * of.persistence;
-        let distinct = -14.2
-            + 107.18 * of.reliability + 4.63 * of.clear_separation - 3.48 * of.crowding
-            + 24.56 * of.endorsement + 9.19 * of.shared_doubts
+            + 2.33 * of.skewness + 0.95 * of.kept_imbalance + 28.92 * of.reliability - 4.3 * of.persistence;
+        let distinct = -12.28
+            + 85.59 * of.reliability + 5.52 * of.clear_separation - 2.67 * of.crowding
+            + 23.19 * of.endorsement + 8.37 * of.shared_doubts
             // Among the words of a few documents, chance makes clusters too.
-            - 5.0 * of.scarcity;
-        let faithful = -4.62
+            - 3.52 * of.scarcity;
+        let faithful = -6.14
             // The labels know nothing that the clusters do not, and no cluster has swallowed another.
-            + 16.12 * of.agreement - 20.0 * of.residual - 10.46 * of.drift - 12.05 * of.depth - 19.14 * of.growth
+            + 19.98 * of.agreement - 23.43 * of.residual - 10.8 * of.drift - 12.56 * of.depth - 20.08 * of.growth
             // The black box may have read more than a short text shows.
-            + 3.8 * of.length;
+            + 4.13 * of.length;
         let sigmoid = |log_odds: f32| (1.0 + (-log_odds).exp()).recip();
         Self {
             evidence: LEAST_EVIDENCE + MOST_EVIDENCE * sigmoid(evidence),

@@ -64,6 +64,10 @@ pub(super) fn column_means(matrix: ArrayView2<f32>) -> Array1<f32> {
     sums.iter().map(|sum| (sum / matrix.nrows() as f64) as f32).collect()
 }
 
+pub(super) fn log_shares(probabilities: ArrayView2<f32>) -> Array1<f32> {
+    column_means(probabilities).mapv(|share| (share + 1e-9).ln())
+}
+
 /// The mean of the products of their cells.
 pub(super) fn mean_product(a: ArrayView2<f32>, b: ArrayView2<f32>) -> f32 {
     let [a, b] = [a.view(), b.view()].map(|matrix| ndarray::aview1(matrix.to_slice().expect("standard layout")));

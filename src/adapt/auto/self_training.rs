@@ -8,12 +8,13 @@ use ndarray::{Array1, Array2, ArrayView2};
 use super::blend::Blend;
 use super::calibration::{affine, calibrate};
 use super::constants::{
-    BORDERS_AMONG_VECTORS, BORDERS_AMONG_WORDS, Borders, FEW_CLASSES, PSEUDO_COUNT, ROUNDS, SHARPNESS, STEPS_OF_BORDERS,
+    BORDERS_AMONG_VECTORS, BORDERS_AMONG_WORDS, Borders, FEW_CLASSES, PSEUDO_COUNT, ROUNDS, SHARPNESS,
+    SKEWNESS_OF_A_TAIL, STEPS_OF_BORDERS,
 };
 use super::evidence::Reading;
 use super::first_round::FirstRound;
-use super::scores::probe;
-use super::shapes::Leads;
+use super::scores::{log_shares, probe};
+use super::shapes::{Leads, skewness};
 use crate::adapt::Error;
 use crate::adapt::softmax::softmax_rows;
 use crate::progress::Progress;
@@ -40,7 +41,8 @@ impl<'a> Clusters<'a> {
             targets.zip_mut_with(logits, |score, logit| *score = sharpness * *score + logit);
             softmax_rows(&mut targets, 1.0);
             let mut blend = Blend::fit(&sources, &targets, progress)?;
-            if sources.len() > 1 {
+            // Without a tail, uneven clusters are likelier the black box's bias, and the borders start in the middle.
+            if sources.len() > 1 || skewness(blend.probes()[0], &log_shares(probe(&targets))) > SKEWNESS_OF_A_TAIL {
                 (blend.weights, blend.bias) = calibrate(&blend.probes(), probe(&targets));
                 blend.standardise();
             }

@@ -5,9 +5,9 @@ use ndarray::{Array2, Axis};
 use super::classes::{Classes, usual_size};
 use super::constants::{MOST_TRAINING_ROWS, NEAR_COPY_COSINE};
 use super::near_copies::representatives;
-use crate::adapt::Options;
 use crate::adapt::sample::{Sample, class_counts};
 use crate::adapt::softmax::best_class;
+use crate::adapt::{BlackBox, Options};
 use crate::denoise::SparseRows;
 use crate::features::{Corpus, StopList, TermRules, VectorSpace, Vocabulary, Weighting, are_alike, is_missing};
 use crate::progress::{Canceled, Progress};
@@ -26,7 +26,7 @@ pub(super) struct Training {
     /// For each row of the sample, the training row that stands for it.
     pub(super) of_each_row: Vec<Option<u32>>,
     pub(super) classes: Classes,
-    /// The usual number of `rows` in a class.
+    /// The usual number of `rows` in a class, by the black box that tells the classes apart best.
     pub(super) class_size: f32,
     /// Single words that are not stop words, which carry a topic; or the given features.
     pub(super) content: Option<Terms>,
@@ -58,16 +58,8 @@ impl Training {
         let usable = |&row: &usize| sample.answered[row] && vectors.is_none_or(|all| !is_missing(all.row(row)));
         let groups =
             Vec::from_iter(sample.groups_of_copies().filter_map(|copies| Some((copies.clone().find(usable)?, copies))));
-        let mut labels = Vec::from_iter(groups.iter().map(|(row, _)| sample.original_labels[*row]));
-        // One loud black box can fix the original labels, while another still tells the classes apart.
-        for black_box in sample.black_boxes.iter().filter(|_| sample.black_boxes.len() > 1) {
-            let answered = groups.iter().map(|(row, _)| *row).filter(|&row| black_box.has_answer(row));
-            labels.extend(
-                answered.map(|row| best_class(black_box.probabilities.row(row).to_slice().expect("standard layout"))),
-            );
-        }
-        let all_classes = sample.black_boxes[0].probabilities.ncols();
-        let classes = Classes::new(&labels, all_classes);
+        let labels = labellings(sample, &Vec::from_iter(groups.iter().map(|(row, _)| *row))).concat();
+        let classes = Classes::new(&labels, sample.black_boxes[0].probabilities.ncols());
         let learned = groups.into_iter().filter(|(row, _)| classes.column_of(sample.original_labels[*row]).is_some());
         let (rows, copies): (Vec<_>, Vec<_>) = learned.take(MOST_TRAINING_ROWS).unzip();
 
@@ -94,9 +86,8 @@ impl Training {
             copies.filter(alike).for_each(|copy| of_each_row[copy] = Some(place));
         }
         let rows = Vec::from_iter(kept.iter().map(|&place| rows[place]));
-        let labels = Vec::from_iter(rows.iter().map(|&row| sample.original_labels[row]));
         Ok(Self {
-            class_size: usual_size(&class_counts(&labels, all_classes)),
+            class_size: usual_class_size(sample, &rows),
             rows,
             of_each_row,
             classes,
@@ -117,6 +108,22 @@ impl Training {
     }
 }
 
+/// The original labels of these `rows`, and those of each black box if there are several. One loud black box can fix the
+/// original labels, while another still tells the classes apart.
+fn labellings(sample: &Sample, rows: &[usize]) -> Vec<Vec<u32>> {
+    let of_black_box = |black_box: &BlackBox| {
+        let label = |&row: &usize| best_class(black_box.probabilities.row(row).to_slice().expect("standard layout"));
+        rows.iter().filter(|&&row| black_box.has_answer(row)).map(label).collect()
+    };
+    let several = sample.black_boxes.iter().filter(|_| sample.black_boxes.len() > 1).map(of_black_box);
+    [rows.iter().map(|&row| sample.original_labels[row]).collect()].into_iter().chain(several).collect()
+}
+
+fn usual_class_size(sample: &Sample, rows: &[usize]) -> f32 {
+    let classes = sample.black_boxes[0].probabilities.ncols();
+    labellings(sample, rows).iter().map(|labels| usual_size(&class_counts(labels, classes))).fold(0.0, f32::max)
+}
+
 impl Terms {
     /// `None` if no two documents share a term.
     fn read(
@@ -133,8 +140,7 @@ impl Terms {
             options.term_rules(texts, TermRules { pairs, min_df: 2, max_features: None, stop_words, only: None });
         rules.pairs &= pairs;
         rules.max_features.get_or_insert(most_terms(classes.max(1)) as u32);
-        let vocabulary = Vocabulary::fit(corpus, rules, progress)?;
-        let rows = vocabulary.rows(corpus, weighting, progress)?;
+        let (vocabulary, rows) = Vocabulary::fit_with_rows(corpus, rules, weighting, progress)?;
         Ok((rows.non_zeros() > vocabulary.len()).then_some(Self { vocabulary, weighting, rows }))
     }
 

@@ -35,7 +35,7 @@ pub fn is_another_domain(joined: &Joined, progress: &dyn Progress) -> Result<boo
     let sample = Vec::from_iter(sample.filter(|&row| seen.insert(fingerprints[row])));
     let corpus = corpus.select(&sample);
     let rules = TermRules { pairs: false, min_df: 2, max_features: None, stop_words: StopList::Automatic, only: None };
-    let rows = Vocabulary::fit(&corpus, rules, progress)?.rows(&corpus, Weighting::Idf, progress)?;
+    let (_, rows) = Vocabulary::fit_with_rows(&corpus, rules, Weighting::Idf, progress)?;
 
     let mut by_label = BTreeMap::<_, [Vec<usize>; 2]>::new();
     for (position, &row) in sample.iter().enumerate() {

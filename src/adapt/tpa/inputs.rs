@@ -32,8 +32,7 @@ impl Training {
         let (corpus, weighting) = (sample.corpus.select(&rows), options.term_weighting(has_texts, Weighting::TfIdf));
         let names_pairs = options.vocabulary.iter().flatten().any(|term| term.trim().contains(' '));
         let rules = options.term_rules(has_texts, TermRules { pairs: names_pairs, ..TERMS });
-        let vocabulary = Vocabulary::fit(&corpus, rules, progress)?;
-        let terms = vocabulary.rows(&corpus, weighting, progress)?;
+        let (vocabulary, terms) = Vocabulary::fit_with_rows(&corpus, rules, weighting, progress)?;
 
         let space = sample.corpus.vectors().map(|vectors| VectorSpace::fit(vectors.view()));
         let points = space.as_ref().zip(corpus.vectors()).map(|(space, vectors)| space.place(vectors.view()).into());

@@ -78,7 +78,7 @@ impl Selection {
             let (shared, memory) = (shared.clone(), memory.clone());
             let write = move || {
                 let (writer, selection) = &*shared;
-                let mut chunk = Vec::new();
+                let mut chunk = Vec::with_capacity(chunk_bytes as usize);
                 if start == 0 {
                     writer.header(&mut chunk);
                 }

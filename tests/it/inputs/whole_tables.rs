@@ -58,6 +58,16 @@ fn typed_parquet(count: usize) -> Vec<u8> {
 }
 
 #[tokio::test]
+async fn a_json_number_comes_back_to_its_last_digit() {
+    let (server, numbers) =
+        (TestServer::start().await, Vec::from_iter((1..200).map(|n| (f64::from(n) / 201.0).sqrt())));
+    let line = |number: &f64| format!("{{\"text\": \"a\", \"predicted\": \"{}\", \"own\": {number}}}\n", *number > 0.5);
+    let job = job_of(&server, "", Format::JsonLines, String::from_iter(numbers.iter().map(line))).await;
+    let table = csv_text(&server, &job, "columns=all").await;
+    assert!(numbers.iter().all(|number| table.contains(&format!(",{number},"))), "{table}");
+}
+
+#[tokio::test]
 async fn the_service_gives_what_the_command_line_writes_from_any_format_to_any() {
     let (server, tickets) = (TestServer::start().await, tickets(40, 1));
     let csv = with_notes(&tickets);
