@@ -215,8 +215,9 @@ fn a_few_confirmed_labels_mend_a_biased_black_box_for_the_rest() {
 }
 
 #[test]
-fn confirmed_labels_that_are_no_fair_sample_do_no_harm() {
-    let documents = cut_to(4, &skewed());
+fn confirmed_labels_that_are_no_fair_sample_do_no_harm_to_good_labels() {
+    // Beside weak first labels, a list of the small classes does harm: see docs/answers.md.
+    let documents = cut_to(8, &skewed());
     let before = auto(&documents);
     let originals = crate::original_labels(&before.results);
     let of_small_classes = |index: usize, document: &Value| index < 400 && truth(document) != 0;
