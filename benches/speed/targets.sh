@@ -10,6 +10,6 @@ echo "A default job, beside lame-e5"
 echo "The encoder, beside ONNX Runtime"
 PYTHONPATH=../shared/bench python -m benches.embeddings.throughput --share 0.25
 echo "encoder: none, beside paper-words"
-"${speed[@]}" reviews intents topics --options '{"encoder": "none"}' --runs 5
+"${speed[@]}" reviews intents topics --options '{"encoder": "none"}' --runs 9
 echo "tpa, beside paper-words"
-"${speed[@]}" reviews intents topics --method tpa --runs 5
+"${speed[@]}" reviews intents topics --method tpa --runs 9
