@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::frequencies::DocumentCount;
 use super::scanner::Scanner;
 use super::{Content, Terms, Tokenizer};
 
@@ -76,12 +77,14 @@ impl<'a> Census<'a> {
         let parts = self.texts.par_chunks(self.texts.len().div_ceil(rayon::current_num_threads()));
         let merged = |mut all: [Counts; 2], part: [Counts; 2]| {
             for (all, part) in all.iter_mut().zip(part) {
-                part.terms.into_iter().for_each(|(term, seen)| all.terms.entry(term).or_default().texts += seen.texts);
+                for (term, seen) in part.terms {
+                    all.terms.entry(term).or_insert(DocumentCount::NEW).documents += seen.documents;
+                }
             }
             all
         };
         let all = parts.map(|texts| count(texts, self.tokenizer, one_in)).reduce_with(merged).unwrap_or_default();
-        let shared = |counts: &Counts| counts.terms.values().filter(|seen| seen.texts >= min_df).count();
+        let shared = |counts: &Counts| counts.terms.values().filter(|seen| seen.documents >= min_df).count();
         all.iter().zip(one_in).map(|(counts, one_in)| shared(counts) * one_in.unwrap_or(0) as usize).sum()
     }
 }
@@ -90,14 +93,7 @@ impl<'a> Census<'a> {
 struct Counts {
     occurrences: usize,
     /// By each term's hash.
-    terms: HashMap<u64, Seen>,
-}
-
-#[derive(Default)]
-struct Seen {
-    texts: u32,
-    /// Counted from 1.
-    last_text: u32,
+    terms: HashMap<u64, DocumentCount>,
 }
 
 impl Counts {
@@ -105,8 +101,7 @@ impl Counts {
     fn add(&mut self, text: u32, terms: impl Iterator<Item = u64>, one_in: Option<u64>) {
         let Some(one_in) = one_in else { return };
         for term in terms.filter(|term| term & (one_in - 1) == 0) {
-            let seen = self.terms.entry(term).or_default();
-            *seen = Seen { texts: seen.texts + u32::from(seen.last_text != text), last_text: text };
+            self.terms.entry(term).or_insert(DocumentCount::NEW).count(text);
             self.occurrences += 1;
         }
     }
@@ -114,7 +109,7 @@ impl Counts {
     /// Distinct terms grow as a power of a text's length (Heaps' law). The exponent is the share of them that only one
     /// document has, since that is the rate at which new ones arrive (Good and Turing).
     fn grown(self, growth: f64) -> Tally {
-        let (distinct, counts) = (self.terms.len() as f64, self.terms.values().map(|seen| seen.texts));
+        let (distinct, counts) = (self.terms.len() as f64, self.terms.values().map(|seen| seen.documents));
         let exponent = counts.clone().filter(|&count| count == 1).count() as f64 / distinct.max(1.0);
         Tally {
             occurrences: (self.occurrences as f64 * growth) as usize,
@@ -129,7 +124,7 @@ fn count(texts: &[&str], tokenizer: Tokenizer, one_in: [Option<u64>; 2]) -> [Cou
     let new_scanner = || Scanner::new(tokenizer, texts.iter().map(|text| text.len()).sum::<usize>().min(4 << 20));
     let (mut scanner, mut hashes, mut numbers) = (new_scanner(), Vec::new(), Vec::new());
     let [mut words, mut pairs] = [Counts::default(), Counts::default()];
-    for (place, text) in (1..).zip(texts) {
+    for (place, text) in (0..).zip(texts) {
         if hashes.len() > WORDS_REMEMBERED {
             (scanner, hashes) = (new_scanner(), Vec::new());
         }

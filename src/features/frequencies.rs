@@ -13,17 +13,18 @@ use crate::progress::{Canceled, Progress};
 /// Stands for a word that is not in use.
 pub(super) const UNUSED: u32 = u32::MAX;
 
+/// In how many documents a term occurs. A document's occurrences must be counted together.
 #[derive(Clone, Copy)]
-struct Tally {
-    documents: u32,
+pub(super) struct DocumentCount {
+    pub(super) documents: u32,
     last_row: u32,
 }
 
-impl Tally {
-    const NEW: Self = Self { documents: 0, last_row: u32::MAX };
+impl DocumentCount {
+    pub(super) const NEW: Self = Self { documents: 0, last_row: u32::MAX };
 
     #[inline(always)]
-    fn count(&mut self, row: u32) {
+    pub(super) fn count(&mut self, row: u32) {
         self.documents += u32::from(self.last_row != row);
         self.last_row = row;
     }
@@ -33,7 +34,7 @@ impl Tally {
 pub(super) fn of_words(terms: &ReadTerms, rows: &[u32], progress: &dyn Progress) -> Result<Vec<u32>, Canceled> {
     let tallies = ThreadLocal::new();
     rows.par_chunks(256).try_for_each(|rows| {
-        let mut tallies = tallies.get_or(|| RefCell::new(vec![Tally::NEW; terms.words.len()])).borrow_mut();
+        let mut tallies = tallies.get_or(|| RefCell::new(vec![DocumentCount::NEW; terms.words.len()])).borrow_mut();
         let tallies = tallies.as_mut_slice();
         for &row in rows {
             match &terms.documents {
@@ -65,7 +66,7 @@ pub(super) fn of_pairs(
     // Each thread reads every text but counts only its own share of the pairs, so no two tables need merging.
     let shares = 1 << rayon::current_num_threads().min(rows.len() / 256).max(1).ilog2();
     let counted = (0..shares).into_par_iter().map(|share: u32| {
-        let (mut tallies, mut own) = (HashMap::<u64, Tally>::default(), Vec::new());
+        let (mut tallies, mut own) = (HashMap::<u64, DocumentCount>::default(), Vec::new());
         for &row in rows {
             progress.checkpoint()?;
             let words = texts.row(row as usize);
@@ -78,7 +79,7 @@ pub(super) fn of_pairs(
                     usize::from((first != UNUSED) & (second != UNUSED) & ((first ^ second) & (shares - 1) == share));
                 first = second;
             }
-            own[..count].iter().for_each(|&pair| tallies.entry(pair).or_insert(Tally::NEW).count(row));
+            own[..count].iter().for_each(|&pair| tallies.entry(pair).or_insert(DocumentCount::NEW).count(row));
         }
         let common = tallies.into_iter().filter(|(_, tally)| tally.documents >= least);
         Ok(common.map(|(pair, tally)| ([(pair >> 32) as u32, pair as u32], tally.documents)).collect::<Vec<_>>())

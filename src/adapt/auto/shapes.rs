@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, ArrayView2};
 
-use super::scores::{inverse, rows};
-use crate::adapt::softmax::{best_class, highest};
+use super::scores::{best_classes, inverse, rows};
+use crate::adapt::softmax::highest;
 
 /// Each document's best class, and how far that is ahead of the next.
 pub(super) struct Leads {
@@ -14,7 +14,7 @@ pub(super) struct Leads {
 
 impl Leads {
     pub(super) fn new(scores: ArrayView2<f32>) -> Self {
-        Self::of_members(scores, rows(scores).map(best_class).collect())
+        Self::of_members(scores, best_classes(scores))
     }
 
     /// A lead is negative where the member is not the best class.
